@@ -1,0 +1,47 @@
+# One non-recursive build. Each folder lists its own files in a local.mk.
+
+shimdir = $(libdir)/gapscope
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) -DSHIM_DIR='"$(shimdir)"' $(CUDA_CPPFLAGS)
+WARNINGS = -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
+AM_CFLAGS = $(WARNINGS) $(SANITIZE) $(DEPS_CFLAGS) $(CMOCKA_CFLAGS)
+
+# Everything but main() and the shim, so that the unit tests link what the program does.
+noinst_LIBRARIES = libcore.a
+libcore_a_SOURCES =
+CORE_LIBS = libcore.a $(DEPS_LIBS)
+
+bin_PROGRAMS = gapscope
+gapscope_SOURCES = src/cli/main.c
+gapscope_LDADD = $(CORE_LIBS)
+
+# A unit test needs only its name here: its source is NAME.c.
+check_PROGRAMS =
+LDADD = $(CORE_LIBS) $(CMOCKA_LIBS)
+
+shim_PROGRAMS =
+libgapscope_so_SOURCES =
+EXTRA_PROGRAMS =
+BUILT_SOURCES =
+CLEANFILES =
+PHONY_TARGETS =
+EXTRA_DIST = .clang-format docs examples tests
+
+include src/base/local.mk
+include src/model/local.mk
+include src/format/local.mk
+include src/import/local.mk
+include src/analysis/local.mk
+include src/report/local.mk
+include src/cli/local.mk
+include tui/local.mk
+include capture/local.mk
+include capture/stacks/local.mk
+include capture/sync_check/local.mk
+include capture/counters/local.mk
+
+check-local: $(check_PROGRAMS)
+	GAPSCOPE_BUILD='$(abs_builddir)' GAPSCOPE_SANITIZE='$(SANITIZE)' PYTHONDONTWRITEBYTECODE=1 \
+	    $(PYTHON) -m pytest $(srcdir)/tests $(PYTEST_FLAGS)
+
+.PHONY: $(PHONY_TARGETS)

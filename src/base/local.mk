@@ -1,0 +1,16 @@
+libcore_a_SOURCES += \
+    src/base/arith.h \
+    src/base/error.c \
+    src/base/error.h \
+    src/base/intern.c \
+    src/base/intern.h \
+    src/base/names.c \
+    src/base/names.h \
+    src/base/progress.h \
+    src/base/sort.h \
+    src/base/text.c \
+    src/base/text.h \
+    src/base/units.c \
+    src/base/units.h \
+    src/base/vec.c \
+    src/base/vec.h

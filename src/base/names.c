@@ -1,0 +1,183 @@
+#include "base/names.h"
+
+#include "base/error.h"
+#include "base/vec.h"
+
+#include <ctype.h>
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The demangler's stack grows with its input, and substitutions can expand without bound. */
+enum {
+    MAX_MANGLED = 8192,
+    MAX_DEMANGLED = 1 << 18,
+    MAX_HINTS = 2,
+    SHORT_ARGUMENTS = 16
+};
+
+struct demangling {
+    VEC(char) text;
+    jmp_buf too_long;
+};
+
+static void append_demangled(const char *part, size_t length, void *context)
+{
+    struct demangling *demangling = context;
+    size_t used = demangling->text.count;
+    if (used + length > MAX_DEMANGLED)
+        longjmp(demangling->too_long, 1);
+    vec_resize(&demangling->text, used + length);
+    memcpy(demangling->text.at + used, part, length);
+}
+
+static bool demangle_into(struct demangling *demangling, const char *name)
+{
+    if (setjmp(demangling->too_long))
+        return false;
+    return cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT,
+                                      append_demangled, demangling);
+}
+
+char *name_demangle(const char *name)
+{
+    if (strncmp(name, "_Z", 2) != 0 || strlen(name) > MAX_MANGLED)
+        return NULL;
+    struct demangling demangling = {0};
+    char *text = NULL;
+    if (demangle_into(&demangling, name))
+        text = xasprintf("%.*s", (int)demangling.text.count, demangling.text.at);
+    vec_free(&demangling.text);
+    return text;
+}
+
+struct span {
+    const char *text;
+    int length;
+};
+
+static bool is_word_character(char c)
+{
+    return isalnum((unsigned char)c) || c == '_' || (unsigned char)c >= 0x80;
+}
+
+static struct span word_at(const char *text)
+{
+    struct span word = {text, 0};
+    while (is_word_character(text[word.length]))
+        word.length++;
+    return word;
+}
+
+static bool same_span(struct span a, struct span b)
+{
+    return a.length == b.length && memcmp(a.text, b.text, (size_t)a.length) == 0;
+}
+
+static bool is_one_of(struct span word, const char *const *list, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (same_span(word, (struct span){list[i], (int)strlen(list[i])}))
+            return true;
+    return false;
+}
+
+/* Past the bracket that matches the one at `text`. */
+static const char *skip_brackets(const char *text)
+{
+    int depth = 0;
+    do {
+        depth += (*text == '<' || *text == '(') - (*text == '>' || *text == ')');
+        text++;
+    } while (depth > 0 && *text);
+    return text;
+}
+
+/* The last name before the parameter list, or an empty span where `name` is not a C++ function. */
+static struct span function_word(const char *name)
+{
+    static const char anonymous[] = "(anonymous namespace)";
+    struct span function = {name, 0};
+    bool is_cpp = false;
+    for (const char *at = name; *at;) {
+        if (strncmp(at, anonymous, strlen(anonymous)) == 0) {
+            at += strlen(anonymous);
+        } else if (*at == '(') {
+            is_cpp = at > name && at[-1] != ' ';
+            break;
+        } else if (*at == '<') {
+            is_cpp = true;
+            at = skip_brackets(at);
+        } else if (is_word_character(*at)) {
+            function = word_at(at);
+            at += function.length;
+        } else {
+            is_cpp |= *at == ':' && at[1] == ':';
+            at++;
+        }
+    }
+    return is_cpp ? function : (struct span){name, 0};
+}
+
+/* Whether a template argument says what the kernel does, and not merely how it is wrapped. */
+static bool is_hint(struct span word)
+{
+    static const char *const wrappers[] = {
+        "gpu_kernel_impl",    "gpu_kernel_impl_nocast",
+        "gpu_kernel",         "BinaryFunctor",
+        "AUnaryFunctor",      "BUnaryFunctor",
+        "ReduceOp",           "func_wrapper_t",
+        "TensorListMetadata", "TensorIteratorBase",
+        "TensorIterator",     "OpaqueType",
+        "OffsetCalculator",   "LoadWithoutCast",
+        "LoadWithCast",       "TrivialOffsetCalculator",
+        "StoreWithoutCast",   "StoreWithCast",
+        "BFloat16",           "gpu_index_kernel",
+        "__nv_bfloat16",      "TensorListScalarListMetadata",
+    };
+    const char *after = word.text + word.length;
+    bool is_scope = after[0] == ':' && after[1] == ':';
+    bool is_compound = false;
+    for (int i = 1; i < word.length; i++)
+        is_compound |= word.text[i] == '_' || isupper((unsigned char)word.text[i]);
+    return is_compound && !is_scope && !isdigit((unsigned char)word.text[0]) && word.length > 4 &&
+           !is_one_of(word, wrappers, COUNT_OF(wrappers));
+}
+
+static size_t find_hints(const char *at, const char *end, struct span hints[MAX_HINTS])
+{
+    size_t count = 0;
+    while (at < end && count < MAX_HINTS) {
+        struct span word = word_at(at);
+        if (is_hint(word) && (count == 0 || !same_span(hints[0], word)))
+            hints[count++] = word;
+        at += word.length ? word.length : 1;
+    }
+    return count;
+}
+
+char *name_shorten(const char *name)
+{
+    static const char *const launchers[] = {"Kernel", "Kernel2", "kernel", "device_kernel"};
+    struct span function = function_word(name);
+    if (function.length == 0)
+        return xstrdup(name);
+
+    const char *arguments = function.text + function.length;
+    const char *end = *arguments == '<' ? skip_brackets(arguments) : arguments;
+    if (end - arguments <= SHORT_ARGUMENTS)
+        return xasprintf("%.*s", (int)(end - function.text), function.text);
+
+    struct span hints[MAX_HINTS];
+    size_t count = find_hints(arguments, end, hints);
+    if (count == 0)
+        return xasprintf("%.*s", function.length, function.text);
+    if (is_one_of(function, launchers, COUNT_OF(launchers)))
+        return xasprintf("%.*s", hints[0].length, hints[0].text);
+    if (count == 1)
+        return xasprintf("%.*s<%.*s>", function.length, function.text, hints[0].length,
+                         hints[0].text);
+    return xasprintf("%.*s<%.*s, %.*s>", function.length, function.text, hints[0].length,
+                     hints[0].text, hints[1].length, hints[1].text);
+}

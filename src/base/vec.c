@@ -1,0 +1,221 @@
+#include "base/vec.h"
+
+#include "base/error.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    LARGE_BYTES = 2 << 20,
+    MAX_MAPPINGS = 16384
+};
+
+struct mapping {
+    void *data;
+    size_t size;
+    int file; /* -1 while anonymous */
+};
+
+static struct {
+    pthread_mutex_t lock;
+    struct mapping mappings[MAX_MAPPINGS];
+    size_t count;
+    size_t anonymous_bytes;
+    size_t budget;
+    char *folder;
+} large = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+void vec_spill_to(const char *folder, size_t budget)
+{
+    pthread_mutex_lock(&large.lock);
+    free(large.folder);
+    large.folder = folder ? xstrdup(folder) : NULL;
+    large.budget = budget;
+    pthread_mutex_unlock(&large.lock);
+}
+
+static struct mapping *find_mapping(const void *data)
+{
+    if (!data || (uintptr_t)data % 4096 != 0)
+        return NULL;
+    for (size_t i = 0; i < large.count; i++)
+        if (large.mappings[i].data == data)
+            return &large.mappings[i];
+    return NULL;
+}
+
+static void unmap(const struct mapping *mapping)
+{
+    munmap(mapping->data, mapping->size);
+    if (mapping->file >= 0)
+        close(mapping->file);
+    else
+        large.anonymous_bytes -= mapping->size;
+}
+
+static bool over_budget(size_t extra)
+{
+    return large.folder && large.anonymous_bytes + extra > large.budget;
+}
+
+/* Blocks are claimed up front: a full disk under a mapping would be a SIGBUS. */
+static bool map_file(struct mapping *mapping)
+{
+    int file = open(large.folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (file < 0)
+        return false;
+    if (fallocate(file, 0, 0, (off_t)mapping->size) == 0)
+        mapping->data = mmap(NULL, mapping->size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (mapping->data == MAP_FAILED) {
+        close(file);
+        return false;
+    }
+    mapping->file = file;
+    return true;
+}
+
+static struct mapping map_new(size_t size)
+{
+    struct mapping mapping = {MAP_FAILED, size, -1};
+    if (!over_budget(size) || !map_file(&mapping)) {
+        mapping.data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (mapping.data == MAP_FAILED)
+            fatal("out of memory");
+        large.anonymous_bytes += size;
+    }
+    madvise(mapping.data, size, MADV_HUGEPAGE);
+    return mapping;
+}
+
+static bool extend_in_place(struct mapping *mapping, size_t size)
+{
+    size_t extra = size - mapping->size;
+    if (mapping->file >= 0 ? fallocate(mapping->file, 0, (off_t)mapping->size, (off_t)extra) != 0
+                           : over_budget(extra))
+        return false;
+    void *data = mremap(mapping->data, mapping->size, size, MREMAP_MAYMOVE);
+    if (data == MAP_FAILED)
+        return false;
+    if (mapping->file < 0)
+        large.anonymous_bytes += extra;
+    mapping->data = data;
+    mapping->size = size;
+    return true;
+}
+
+/* NULL when the table of mappings is full: the array then stays on the heap. */
+static void *grow_large(void *data, size_t old_size, size_t size)
+{
+    struct mapping *mapping = find_mapping(data);
+    if (mapping && extend_in_place(mapping, size))
+        return mapping->data;
+    if (!mapping && large.count == MAX_MAPPINGS)
+        return NULL;
+
+    struct mapping fresh = map_new(size);
+    if (data)
+        memcpy(fresh.data, data, old_size);
+    if (mapping) {
+        unmap(mapping);
+    } else {
+        free(data);
+        mapping = &large.mappings[large.count++];
+    }
+    *mapping = fresh;
+    return fresh.data;
+}
+
+/* Says through `zeroed` whether the added room is fresh from the kernel. */
+static void *grow(void *data, size_t *capacity, size_t wanted, size_t element_size, bool *zeroed)
+{
+    size_t elements = *capacity + *capacity / 2 + 8;
+    if (elements < wanted)
+        elements = wanted;
+    if (elements > SIZE_MAX / 2 / element_size)
+        fatal("out of memory");
+
+    size_t size = elements * element_size;
+    void *grown = NULL;
+    if (size >= LARGE_BYTES) {
+        size = (size + LARGE_BYTES - 1) / LARGE_BYTES * LARGE_BYTES;
+        pthread_mutex_lock(&large.lock);
+        grown = grow_large(data, *capacity * element_size, size);
+        pthread_mutex_unlock(&large.lock);
+    }
+    *zeroed = grown != NULL;
+    *capacity = size / element_size;
+    return grown ? grown : xrealloc(data, size);
+}
+
+void *vec_grow(void *data, size_t *capacity, size_t wanted, size_t element_size)
+{
+    bool zeroed = false;
+    return grow(data, capacity, wanted, element_size, &zeroed);
+}
+
+void *vec_fit(void *data, size_t *count, size_t *capacity, size_t wanted, size_t element_size)
+{
+    size_t dirty_until = wanted;
+    if (wanted > *capacity || !data) {
+        size_t old_capacity = *capacity;
+        bool zeroed = false;
+        data = grow(data, capacity, wanted, element_size, &zeroed);
+        if (zeroed)
+            dirty_until = old_capacity;
+    }
+    if (dirty_until > *count)
+        memset((char *)data + *count * element_size, 0, (dirty_until - *count) * element_size);
+    *count = wanted;
+    return data;
+}
+
+void vec_release(void *data, size_t capacity)
+{
+    if (capacity == 0)
+        return;
+    pthread_mutex_lock(&large.lock);
+    struct mapping *mapping = find_mapping(data);
+    if (mapping) {
+        unmap(mapping);
+        *mapping = large.mappings[--large.count];
+    } else {
+        free(data);
+    }
+    pthread_mutex_unlock(&large.lock);
+}
+
+int vec_spill_file(const void *data)
+{
+    pthread_mutex_lock(&large.lock);
+    const struct mapping *mapping = find_mapping(data);
+    int file = mapping ? mapping->file : -1;
+    pthread_mutex_unlock(&large.lock);
+    return file;
+}
+
+void *vec_view_data(const struct vec_view *view)
+{
+    void *data = NULL;
+    memcpy(&data, view->at_field, sizeof data);
+    return data;
+}
+
+void vec_view_borrow(const struct vec_view *view, const void *data, size_t count)
+{
+    memcpy(view->at_field, &data, sizeof data);
+    *view->count = count;
+    *view->capacity = 0;
+}
+
+void vec_view_free(const struct vec_view *view, void *context)
+{
+    (void)context;
+    vec_release(vec_view_data(view), *view->capacity);
+    vec_view_borrow(view, NULL, 0);
+}

@@ -1,0 +1,76 @@
+/*
+ * Growable arrays of plain data. Zero-initialise one and push.
+ *
+ * Large arrays move to unlinked files once the process holds more anonymous memory than its
+ * budget, so a huge trace needs disk and not RAM. Running out of both is fatal.
+ */
+#ifndef GAPSCOPE_BASE_VEC_H
+#define GAPSCOPE_BASE_VEC_H
+
+#include <stddef.h>
+
+#define VEC(type)        \
+    struct {             \
+        type *at;        \
+        size_t count;    \
+        size_t capacity; \
+    }
+
+#define vec_reserve(v, wanted)                                                            \
+    ((wanted) > (v)->capacity                                                             \
+         ? (void)((v)->at = vec_grow((v)->at, &(v)->capacity, (wanted), sizeof *(v)->at)) \
+         : (void)0)
+
+/* The value may be a compound literal. It must not read the array that it goes into. */
+#define vec_push(v, ...)                     \
+    do {                                     \
+        vec_reserve(v, (v)->count + 1);      \
+        (v)->at[(v)->count] = (__VA_ARGS__); \
+        (v)->count++;                        \
+    } while (0)
+
+/* New elements are zero. */
+#define vec_resize(v, wanted) \
+    ((void)((v)->at = vec_fit((v)->at, &(v)->count, &(v)->capacity, (wanted), sizeof *(v)->at)))
+
+#define vec_free(v) \
+    (vec_release((v)->at, (v)->capacity), (v)->at = NULL, (void)((v)->count = (v)->capacity = 0))
+
+#define vec_last(v) ((v)->at[(v)->count - 1])
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Sets where large arrays go past `budget` bytes of RAM. Without a call, they never spill. */
+void vec_spill_to(const char *folder, size_t budget);
+
+/*
+ * Calls back once for each array of a structure, in a fixed order, so that the structure can be
+ * freed, copied or cached whole. An array with elements but no capacity is borrowed: read-only.
+ */
+struct vec_view {
+    const char *name;
+    void *at_field; /* address of the array's `at` */
+    size_t *count;
+    size_t *capacity;
+    size_t element_size;
+};
+typedef void vec_visitor(const struct vec_view *view, void *context);
+
+#define vec_visit(v, visitor, context)                                                        \
+    (visitor)(&(struct vec_view){#v, &(v)->at, &(v)->count, &(v)->capacity, sizeof *(v)->at}, \
+              context)
+
+void *vec_view_data(const struct vec_view *view);
+void vec_view_borrow(const struct vec_view *view, const void *data, size_t count);
+vec_visitor vec_view_free;
+
+/* The descriptor of the file behind a spilled array, else -1. */
+int vec_spill_file(const void *data);
+
+void *vec_grow(void *data, size_t *capacity, size_t wanted, size_t element_size)
+    __attribute__((returns_nonnull));
+void *vec_fit(void *data, size_t *count, size_t *capacity, size_t wanted, size_t element_size)
+    __attribute__((returns_nonnull));
+void vec_release(void *data, size_t capacity);
+
+#endif

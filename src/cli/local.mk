@@ -1,0 +1,3 @@
+gapscope_SOURCES += \
+    src/cli/commands.h \
+    src/cli/input.h

@@ -1,0 +1,13 @@
+/* A part of a trace as a trace of its own. */
+#ifndef GAPSCOPE_MODEL_WINDOW_H
+#define GAPSCOPE_MODEL_WINDOW_H
+
+#include "model/trace.h"
+
+/*
+ * Keeps, whole and at their times, the events that touch [from, to) and the calls that launched
+ * the operations among them. Events are renumbered; everything else keeps its index.
+ */
+struct trace *trace_window(const struct trace *trace, int64_t from, int64_t to);
+
+#endif
