@@ -1,16 +1,72 @@
 #include "model/hazards.h"
 
+#include "base/sort.h"
+#include "model/lanes.h"
+
+static bool happened_before(const struct hazard *a, const struct hazard *b)
+{
+    return a->time < b->time;
+}
+
+DEFINE_SORT(sort_hazards, struct hazard, happened_before)
+
 void hazard_tables_visit(struct hazard_tables *tables, vec_visitor *visit, void *context)
 {
     vec_visit(&tables->hazards, visit, context);
+    vec_visit(&tables->checks, visit, context);
+}
+
+static void place_call(struct hazard_call *call, uint32_t process,
+                       const struct placement *placement)
+{
+    call->time = placement_time(placement, process, call->time);
 }
 
 void hazard_tables_place(struct hazard_tables *placed, const struct hazard_tables *staged,
                          const struct placement *placement)
 {
     for (size_t i = 0; i < staged->hazards.count; i++) {
-        struct hazard item = staged->hazards.at[i];
-        item.time = placement_time(placement, item.process, item.time);
-        vec_push(&placed->hazards, item);
+        struct hazard hazard = staged->hazards.at[i];
+        hazard.time = placement_time(placement, hazard.process, hazard.time);
+        if (!placement_keeps(placement, hazard.time))
+            continue;
+        place_call(&hazard.copy_call, hazard.process, placement);
+        place_call(&hazard.event_call, hazard.process, placement);
+        place_call(&hazard.missed_wait, hazard.process, placement);
+        vec_push(&placed->hazards, hazard);
     }
+    sort_hazards(placed->hazards.at, placed->hazards.count);
+    for (size_t i = 0; i < staged->checks.count; i++)
+        vec_push(&placed->checks, staged->checks.at[i]);
+}
+
+const char *hazard_kind_name(enum hazard_kind kind)
+{
+    static const char *const names[HAZARD_KIND_COUNT] = {
+        [HAZARD_READ_OF_DESTINATION] = "read of a download's destination",
+        [HAZARD_WRITE_TO_DESTINATION] = "write to a download's destination",
+        [HAZARD_WRITE_TO_SOURCE] = "write to an upload's source",
+    };
+    return names[kind];
+}
+
+uint32_t hazard_call_event(const struct trace *trace, const struct hazard_call *call)
+{
+    if (call->thread == NONE || call->time == UNKNOWN)
+        return NONE;
+    struct lane_span calls = trace->threads.at[call->thread].lanes[LANE_CALLS];
+    return calls.count ? lane_event_at(trace, &trace->lanes.at[calls.first], call->time) : NONE;
+}
+
+size_t hazard_first_from(const struct hazard_tables *tables, int64_t time)
+{
+    size_t low = 0;
+    for (size_t high = tables->hazards.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (tables->hazards.at[middle].time < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }

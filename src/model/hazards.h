@@ -1,4 +1,4 @@
-/* Host accesses that raced with a copy. */
+/* Host accesses that raced with a copy, as `record --check-sync` saw them. */
 #ifndef GAPSCOPE_MODEL_HAZARDS_H
 #define GAPSCOPE_MODEL_HAZARDS_H
 
@@ -7,14 +7,58 @@
 
 #include <stdint.h>
 
+struct trace;
+
+enum hazard_kind {
+    HAZARD_READ_OF_DESTINATION,  /* of a device-to-host copy */
+    HAZARD_WRITE_TO_DESTINATION, /* of a device-to-host copy */
+    HAZARD_WRITE_TO_SOURCE,      /* of a host-to-device copy */
+    HAZARD_KIND_COUNT
+};
+
+/* The narrowest wait that would have ordered the access after the copy. */
+enum hazard_fix {
+    FIX_SYNC_STREAM,    /* nothing was queued behind the copy */
+    FIX_SYNC_EVENT,     /* on the event that `event_call` recorded */
+    FIX_SYNC_NEW_EVENT, /* other work followed the copy: record an event between them */
+    HAZARD_FIX_COUNT
+};
+
+/* A call, named by its thread and a time inside it. `thread` is NONE where there is no call. */
+struct hazard_call {
+    int64_t time;
+    uint32_t thread;
+    uint32_t stack; /* or NONE */
+};
+
+/* The first racing access to one copy's host buffer. */
 struct hazard {
     int64_t time;
+    uint64_t buffer; /* its address */
+    int64_t bytes;
+    int64_t offset; /* of the access within it */
     uint32_t process;
     uint32_t thread;
+    uint32_t stack;       /* of the access, or NONE */
+    uint32_t system_call; /* a string: the libc function that was given the buffer, or NO_STRING */
+    uint32_t kind;        /* enum hazard_kind */
+    uint32_t fix;         /* enum hazard_fix */
+    struct hazard_call copy_call;
+    struct hazard_call event_call;
+    struct hazard_call missed_wait; /* the thread's last wait since the copy: it covered others */
+};
+
+/* One for each process that ran under the check. */
+struct sync_check {
+    uint64_t guarded;   /* copies whose buffers were watched */
+    uint64_t unguarded; /* copies that could not be, or not to the end */
+    uint32_t process;
+    uint32_t reserved;
 };
 
 struct hazard_tables {
-    VEC(struct hazard) hazards;
+    VEC(struct hazard) hazards; /* by time, once placed */
+    VEC(struct sync_check) checks;
 };
 
 void hazard_tables_visit(struct hazard_tables *tables, vec_visitor *visit, void *context);
@@ -22,5 +66,14 @@ void hazard_tables_visit(struct hazard_tables *tables, vec_visitor *visit, void 
 /* Fills a trace's empty tables from the builder's, which stay as they are. */
 void hazard_tables_place(struct hazard_tables *placed, const struct hazard_tables *staged,
                          const struct placement *placement);
+
+/* "read of a download's destination" */
+const char *hazard_kind_name(enum hazard_kind kind);
+
+/* The depth-0 call event, or NONE. trace_first_op() of `copy_call`'s is the copy itself. */
+uint32_t hazard_call_event(const struct trace *trace, const struct hazard_call *call);
+
+/* The index of the first hazard at or after `time`; the count where there is none. */
+size_t hazard_first_from(const struct hazard_tables *tables, int64_t time);
 
 #endif
