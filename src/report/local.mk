@@ -1,0 +1,9 @@
+libcore_a_SOURCES += \
+    src/analysis/summary.c \
+    src/analysis/summary.h \
+    src/analysis/summary_diff.h \
+    src/analysis/summary_durations.c \
+    src/analysis/summary_durations.h \
+    src/analysis/summary_launches.c \
+    src/analysis/summary_launches.h \
+    src/report/verdict.h

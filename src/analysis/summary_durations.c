@@ -1,0 +1,85 @@
+#include "analysis/summary_durations.h"
+
+#include "base/arith.h"
+
+#include <math.h>
+
+int64_t summary_bin_start(const struct summary_row *row, int bin)
+{
+    if (bin == 0)
+        return row->min_ns;
+    if (bin == HISTOGRAM_BINS)
+        return row->max_ns + 1;
+    double low = (double)max64(1, row->min_ns);
+    double ratio = ((double)row->max_ns + 1) / low;
+    double start = ceil(low * pow(ratio, (double)bin / HISTOGRAM_BINS));
+    return start > (double)row->max_ns ? row->max_ns + 1 : max64(row->min_ns, (int64_t)start);
+}
+
+static void fill_histogram(struct summary_row *row, const int64_t *durations)
+{
+    if (row->min_ns == row->max_ns && row->min_ns > 0) {
+        row->histogram[0] = (uint32_t)row->count;
+        return;
+    }
+    int64_t starts[HISTOGRAM_BINS];
+    for (int bin = 0; bin < HISTOGRAM_BINS; bin++)
+        starts[bin] = summary_bin_start(row, bin);
+    for (size_t i = 0; i < row->count; i++) {
+        int bin = 0;
+        for (int step = HISTOGRAM_BINS / 2; step > 0; step /= 2)
+            bin += starts[bin + step] <= durations[i] ? step : 0;
+        row->histogram[bin]++;
+    }
+}
+
+/* Moves the values below `limit` to the front, without a branch, and counts them. */
+static size_t partition_below(int64_t *values, size_t count, int64_t limit)
+{
+    size_t below = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t value = values[i];
+        values[i] = values[below];
+        values[below] = value;
+        below += value < limit;
+    }
+    return below;
+}
+
+/* Quickselect: afterwards no value before `rank` is larger, and none after it is smaller. */
+static int64_t select_rank(int64_t *values, size_t count, size_t rank)
+{
+    for (uint64_t random = count;;) {
+        random = random * 6364136223846793005U + 1442695040888963407U;
+        int64_t pivot = values[(random >> 32) % count];
+        size_t below = partition_below(values, count, pivot);
+        if (rank < below) {
+            count = below;
+            continue;
+        }
+        if (below == 0) { /* the pivot is the smallest, and may be all that is left */
+            below = partition_below(values, count, pivot + 1);
+            if (rank < below)
+                return pivot;
+        }
+        values += below;
+        count -= below;
+        rank -= below;
+    }
+}
+
+void summary_describe_durations(struct summary_row *row, int64_t *durations)
+{
+    fill_histogram(row, durations);
+
+    size_t count = row->count;
+    size_t middle = count / 2;
+    int64_t upper = select_rank(durations, count, middle);
+    int64_t lower = count % 2 ? upper : row->min_ns;
+    for (size_t i = 0; count % 2 == 0 && i < middle; i++)
+        lower = max64(lower, durations[i]);
+    row->median_ns = ((double)lower + (double)upper) / 2;
+
+    size_t p95_rank = (count * 95 + 99) / 100 - 1;
+    row->p95_ns = select_rank(durations + middle, count - middle, p95_rank - middle);
+}
