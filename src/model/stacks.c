@@ -1,16 +1,129 @@
 #include "model/stacks.h"
 
+#include "base/arith.h"
+#include "base/sort.h"
+#include "model/trace.h"
+
+#define BY_THREAD_THEN_TIME(a, b) \
+    ((a)->thread != (b)->thread ? (a)->thread < (b)->thread : (a)->time < (b)->time)
+
+DEFINE_SORT(sort_samples, struct sample, BY_THREAD_THEN_TIME)
+DEFINE_SORT(sort_readings, struct cpu_reading, BY_THREAD_THEN_TIME)
+
+#define COPY_ARRAY(to, from)                                                  \
+    do {                                                                      \
+        vec_resize(to, (from)->count);                                        \
+        if ((from)->count)                                                    \
+            memcpy((to)->at, (from)->at, (from)->count * sizeof *(from)->at); \
+    } while (0)
+
 void stack_tables_visit(struct stack_tables *tables, vec_visitor *visit, void *context)
 {
+    vec_visit(&tables->frames, visit, context);
+    vec_visit(&tables->members, visit, context);
+    vec_visit(&tables->stacks, visit, context);
     vec_visit(&tables->samples, visit, context);
+    vec_visit(&tables->readings, visit, context);
 }
 
 void stack_tables_place(struct stack_tables *placed, const struct stack_tables *staged,
                         const struct placement *placement)
 {
+    COPY_ARRAY(&placed->frames, &staged->frames);
+    COPY_ARRAY(&placed->members, &staged->members);
+    COPY_ARRAY(&placed->stacks, &staged->stacks);
     for (size_t i = 0; i < staged->samples.count; i++) {
-        struct sample item = staged->samples.at[i];
-        item.time = placement_time(placement, item.process, item.time);
-        vec_push(&placed->samples, item);
+        struct sample sample = staged->samples.at[i];
+        sample.time = placement_time(placement, sample.process, sample.time);
+        if (placement_keeps(placement, sample.time) && sample.time >= 0)
+            vec_push(&placed->samples, sample);
     }
+    /* Readings outside the window stay, since they bound the time inside it. */
+    for (size_t i = 0; i < staged->readings.count; i++) {
+        struct cpu_reading reading = staged->readings.at[i];
+        reading.time = placement_time(placement, reading.process, reading.time);
+        if (reading.time != UNKNOWN)
+            vec_push(&placed->readings, reading);
+    }
+    sort_samples(placed->samples.at, placed->samples.count);
+    sort_readings(placed->readings.at, placed->readings.count);
+}
+
+uint32_t stack_depth(const struct trace *trace, uint32_t stack)
+{
+    return stack == NONE ? 0 : trace->stacks.stacks.at[stack].depth;
+}
+
+const struct frame *stack_frame(const struct trace *trace, uint32_t stack, uint32_t depth)
+{
+    const struct stack_tables *tables = &trace->stacks;
+    if (depth >= stack_depth(trace, stack))
+        return NULL;
+    return &tables->frames.at[tables->members.at[tables->stacks.at[stack].first + depth]];
+}
+
+const struct frame *stack_user_frame(const struct trace *trace, uint32_t stack)
+{
+    if (stack == NONE)
+        return NULL;
+    return stack_frame(trace, stack, trace->stacks.stacks.at[stack].user_depth);
+}
+
+uint32_t stack_where(const struct trace *trace, uint32_t stack)
+{
+    const struct frame *frame = stack_user_frame(trace, stack);
+    return frame ? frame->label : NO_STRING;
+}
+
+static size_t first_reading_after(const struct stack_tables *tables, uint32_t thread, int64_t time)
+{
+    const struct cpu_reading key = {.thread = thread, .time = time};
+    size_t low = 0;
+    for (size_t high = tables->readings.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (BY_THREAD_THEN_TIME(&key, &tables->readings.at[middle]))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static int64_t growth(int64_t before, int64_t after, int64_t limit)
+{
+    int64_t difference = 0;
+    return __builtin_sub_overflow(after, before, &difference) ? 0 : clamp64(difference, 0, limit);
+}
+
+/* Two readings give totals, not their order, so any of the time outside the window may be of
+ * either kind: only what must have fallen inside is counted. */
+static void add_interval(struct thread_time *sum, const struct cpu_reading *before,
+                         const struct cpu_reading *after, int64_t from, int64_t to)
+{
+    int64_t length = growth(before->time, after->time, INT64_MAX / 2);
+    int64_t outside = length - overlap64(max64(before->time, from), after->time, from, to);
+    int64_t doubt = max64(outside, 0) + after->resolution;
+    int64_t running = growth(before->running, after->running, length);
+    int64_t runnable = growth(before->runnable, after->runnable, length - running);
+    sum->computing += max64(0, running - doubt);
+    sum->preempted += max64(0, runnable - doubt);
+    sum->blocked += max64(0, length - running - runnable - doubt);
+}
+
+struct thread_time thread_time_between(const struct trace *trace, uint32_t thread, int64_t from,
+                                       int64_t to)
+{
+    const struct stack_tables *tables = &trace->stacks;
+    struct thread_time sum = {0};
+    for (size_t i = first_reading_after(tables, thread, from); i < tables->readings.count; i++) {
+        const struct cpu_reading *after = &tables->readings.at[i];
+        if (after->thread != thread)
+            break;
+        if (i > 0 && after[-1].thread == thread)
+            add_interval(&sum, after - 1, after, from, to);
+        if (after->time >= to)
+            break;
+    }
+    sum.unknown = max64(0, to - from) - sum.computing - sum.blocked - sum.preempted;
+    return sum;
 }

@@ -1,0 +1,20 @@
+/* Call stacks, native and Python, for the rest of the shim. */
+#ifndef GAPSCOPE_CAPTURE_STACKS_H
+#define GAPSCOPE_CAPTURE_STACKS_H
+
+#include <stdint.h>
+#include <ucontext.h>
+
+/*
+ * Each returns the stack's number in this process, for use in a record, or 0 where none could be
+ * taken. They work whatever --stacks says, write the records that define the stack, and keep errno.
+ */
+
+/* The calling thread's stack. Not for signal handlers. */
+uint32_t stacks_take(void);
+
+/* The stack of the instruction that a signal interrupted. Safe in a handler; needs 4 KB of stack.
+ */
+uint32_t stacks_take_interrupted(const ucontext_t *context);
+
+#endif

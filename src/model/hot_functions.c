@@ -1,0 +1,103 @@
+/* The hot_profile functions of model/stacks.h. */
+#include "base/arith.h"
+#include "base/sort.h"
+#include "model/trace.h"
+
+#define HOTTER(a, b) ((a)->time > (b)->time)
+DEFINE_SORT(sort_hottest_first, struct hot_function, HOTTER)
+
+static size_t first_sample_after(const struct stack_tables *tables, uint32_t thread, int64_t time)
+{
+    size_t low = 0;
+    for (size_t high = tables->samples.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        const struct sample *sample = &tables->samples.at[middle];
+        if (sample->thread != thread ? sample->thread > thread : sample->time > time)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+/* Until it is ranked, a profile has one entry a stack, at the stack's index. */
+static void add_thread(struct hot_profile *profile, const struct stack_tables *tables,
+                       uint32_t thread, int64_t from, int64_t to)
+{
+    for (size_t i = first_sample_after(tables, thread, from); i < tables->samples.count; i++) {
+        const struct sample *sample = &tables->samples.at[i];
+        int64_t start = sample->time - sample->duration;
+        if (sample->thread != thread || start >= to)
+            break;
+        int64_t time = overlap64(start, sample->time, from, to);
+        if (profile->functions.count == 0)
+            vec_resize(&profile->functions, tables->stacks.count);
+        struct hot_function *entry = &profile->functions.at[sample->stack];
+        entry->stack = sample->stack;
+        entry->time += time;
+        entry->blocked += sample->blocked ? time : 0;
+        profile->time += time;
+    }
+}
+
+void hot_profile_add(struct hot_profile *profile, const struct trace *trace, uint32_t thread,
+                     int64_t from, int64_t to)
+{
+    if (thread != NONE) {
+        add_thread(profile, &trace->stacks, thread, from, to);
+        return;
+    }
+    for (uint32_t each = 0; each < trace->threads.count; each++)
+        add_thread(profile, &trace->stacks, each, from, to);
+}
+
+/* Merges the entries that share a frame, or a function. The hottest of them speaks for all. */
+static void merge(struct hot_profile *profile, const struct trace *trace, bool by_function)
+{
+    struct pair_map merged = {0};
+    size_t kept = 0;
+    sort_hottest_first(profile->functions.at, profile->functions.count);
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        struct hot_function entry = profile->functions.at[i];
+        const struct frame *frame = &trace->stacks.frames.at[entry.frame];
+        uint32_t home = frame->flags & FRAME_PYTHON ? frame->file : frame->module;
+        uint32_t *slot = by_function ? pair_map_slot(&merged, entry.name, home)
+                                     : pair_map_slot(&merged, entry.frame, 0);
+        if (*slot == NONE) {
+            *slot = (uint32_t)kept;
+            profile->functions.at[kept++] = entry;
+        } else {
+            profile->functions.at[*slot].time += entry.time;
+            profile->functions.at[*slot].blocked += entry.blocked;
+        }
+    }
+    profile->functions.count = kept;
+    pair_map_free(&merged);
+}
+
+void hot_profile_rank(struct hot_profile *profile, const struct trace *trace,
+                      enum hot_grouping grouping)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        struct hot_function entry = profile->functions.at[i];
+        if (entry.time == 0 || stack_depth(trace, entry.stack) == 0)
+            continue;
+        const struct frame *frame = stack_user_frame(trace, entry.stack);
+        if (!frame || grouping == HOT_BY_INNERMOST)
+            frame = stack_frame(trace, entry.stack, 0);
+        entry.frame = (uint32_t)(frame - trace->stacks.frames.at);
+        entry.name = frame->function != NO_STRING ? frame->function : frame->module;
+        profile->functions.at[kept++] = entry;
+    }
+    profile->functions.count = kept;
+    merge(profile, trace, false);
+    merge(profile, trace, true);
+    sort_hottest_first(profile->functions.at, profile->functions.count);
+}
+
+void hot_profile_free(struct hot_profile *profile)
+{
+    vec_free(&profile->functions);
+    profile->time = 0;
+}
