@@ -2,6 +2,9 @@
 #ifndef GAPSCOPE_MODEL_DEVICE_PARAMS_H
 #define GAPSCOPE_MODEL_DEVICE_PARAMS_H
 
+#include "base/units.h"
+
+#include <stddef.h>
 #include <stdint.h>
 
 /* .gaps files store these numbers: only append. */
@@ -32,5 +35,40 @@ enum device_param {
 struct device_params {
     int64_t value[DEVICE_PARAM_COUNT]; /* 0 where unknown */
 };
+
+/* What every GPU of one compute capability shares. */
+struct architecture {
+    int compute_capability;
+    const char *name;
+    int cores_per_sm; /* FP32 */
+    int warps_per_sm;
+    int blocks_per_sm;
+    int registers_per_block;
+    int register_files; /* per SM; a warp's registers come from one */
+    int shared_kib_per_sm;
+    int shared_kib_per_block;
+};
+
+/* NULL where gapscope does not know it. */
+const struct architecture *device_architecture(const struct device_params *params);
+
+/* Peaks, or 0 where unknown. */
+double device_peak_bytes_per_second(const struct device_params *params);
+double device_peak_flops(const struct device_params *params); /* FP32 */
+
+/* One line of a device's description. */
+struct device_fact {
+    const char *key; /* for JSON */
+    const char *label;
+    double value;      /* in the unit that the key names, or NAN where unknown */
+    struct shown text; /* "unknown" where unknown */
+};
+
+enum {
+    DEVICE_FACT_COUNT = 23
+};
+
+/* The same facts in the same order for any device. Its name is not among them. */
+void device_facts(const struct device_params *params, struct device_fact facts[DEVICE_FACT_COUNT]);
 
 #endif
