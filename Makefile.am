@@ -4,11 +4,13 @@ shimdir = $(libdir)/gapscope
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) -DSHIM_DIR='"$(shimdir)"' $(CUDA_CPPFLAGS)
 WARNINGS = -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
-AM_CFLAGS = $(WARNINGS) $(SANITIZE) $(DEPS_CFLAGS) $(CMOCKA_CFLAGS)
+# -fwrapv: sums of a forged trace's times may overflow, which must not be undefined.
+AM_CFLAGS = $(WARNINGS) -fwrapv $(SANITIZE) $(DEPS_CFLAGS) $(CMOCKA_CFLAGS)
 
 # Everything but main() and the shim, so that the unit tests link what the program does.
 noinst_LIBRARIES = libcore.a
 libcore_a_SOURCES =
+ARFLAGS = cr
 CORE_LIBS = libcore.a $(DEPS_LIBS)
 
 bin_PROGRAMS = gapscope

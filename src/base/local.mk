@@ -2,6 +2,8 @@ libcore_a_SOURCES += \
     src/base/arith.h \
     src/base/error.c \
     src/base/error.h \
+    src/base/folders.c \
+    src/base/folders.h \
     src/base/intern.c \
     src/base/intern.h \
     src/base/names.c \

@@ -8,6 +8,7 @@
 #define GAPSCOPE_BASE_VEC_H
 
 #include <stddef.h>
+#include <string.h>
 
 #define VEC(type)        \
     struct {             \
@@ -35,6 +36,11 @@
 
 #define vec_free(v) \
     (vec_release((v)->at, (v)->capacity), (v)->at = NULL, (void)((v)->count = (v)->capacity = 0))
+
+/* Makes `v` equal to another array of the same element type. */
+#define vec_copy(v, from)          \
+    (vec_resize(v, (from)->count), \
+     (from)->count ? (void)memcpy((v)->at, (from)->at, (from)->count * sizeof *(v)->at) : (void)0)
 
 #define vec_last(v) ((v)->at[(v)->count - 1])
 

@@ -17,8 +17,6 @@ enum {
     MAX_NESTING = 2048,   /* deeper events share the last lane */
 };
 #define MAX_EVENTS UINT64_C(4000000000)
-/* Times further from zero count as untimed. That is the year 2116, and keeps sums in 64 bits. */
-#define MAX_TIME (INT64_C(1) << 62)
 
 struct builder;
 

@@ -19,6 +19,7 @@ void trace_visit_arrays(struct trace *trace, vec_visitor *visit, void *context)
     vec_visit(&trace->processes, visit, context);
     vec_visit(&trace->threads, visit, context);
     vec_visit(&trace->devices, visit, context);
+    vec_visit(&trace->devices_by_id, visit, context);
     vec_visit(&trace->streams, visit, context);
     vec_visit(&trace->losses, visit, context);
     vec_visit(&trace->warnings, visit, context);

@@ -23,6 +23,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Events outside these bounds count as untimed. The upper one, since 1970, is the year 2116. */
+#define MIN_TIME (-(INT64_C(1) << 60))
+#define MAX_TIME (INT64_C(1) << 62)
+
 /* String 0 is empty, and stands for "no name". */
 enum {
     NO_STRING = 0
@@ -250,6 +254,7 @@ struct trace {
     VEC(struct process) processes;
     VEC(struct thread) threads;
     VEC(struct device) devices;
+    VEC(uint32_t) devices_by_id; /* the order in which to list them */
     VEC(struct stream) streams;
     VEC(struct loss) losses; /* by start */
     VEC(uint32_t) warnings;  /* strings */

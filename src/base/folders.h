@@ -1,0 +1,11 @@
+/* Where gapscope keeps files of its own. */
+#ifndef GAPSCOPE_BASE_FOLDERS_H
+#define GAPSCOPE_BASE_FOLDERS_H
+
+/* $XDG_CACHE_HOME/gapscope, made if need be, on the heap. NULL where it cannot be written. */
+char *cache_folder(void);
+
+/* Removes a file, or a folder and all that it holds, without following links. */
+void remove_tree(const char *path);
+
+#endif
