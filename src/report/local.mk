@@ -6,4 +6,8 @@ libcore_a_SOURCES += \
     src/analysis/summary_durations.h \
     src/analysis/summary_launches.c \
     src/analysis/summary_launches.h \
+    src/report/json.c \
+    src/report/json.h \
+    src/report/page.c \
+    src/report/page.h \
     src/report/verdict.h
