@@ -1,0 +1,17 @@
+/*
+ * Places in the user's program, as well as the trace knows them: a source line, else a range or
+ * operator, else the neighbouring kernels. The strings are on the heap and quote the trace.
+ */
+#ifndef GAPSCOPE_ANALYSIS_WHERE_H
+#define GAPSCOPE_ANALYSIS_WHERE_H
+
+#include "analysis/diagnosis.h"
+
+/* Of a call, or of the launch of an operation: "step (train.py:41)", "aten::item in forward". */
+char *where_event(const struct trace *trace, uint32_t event);
+
+/* Of whatever the launching thread spent most of the gap on. */
+char *where_gap(const struct trace *trace, const struct diagnosis *diagnosis,
+                const struct gap *gap);
+
+#endif
