@@ -6,6 +6,12 @@ libcore_a_SOURCES += \
     src/analysis/summary_durations.h \
     src/analysis/summary_launches.c \
     src/analysis/summary_launches.h \
+    src/analysis/summary_overlap.c \
+    src/analysis/summary_overlap.h \
+    src/analysis/summary_ranks.c \
+    src/analysis/summary_ranks.h \
+    src/analysis/summary_usage.c \
+    src/analysis/summary_usage.h \
     src/report/json.c \
     src/report/json.h \
     src/report/page.c \
