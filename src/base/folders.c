@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,6 +29,15 @@ char *cache_folder(void)
         return folder;
     free(folder);
     return NULL;
+}
+
+int open_scratch_file(void)
+{
+    int flags = O_TMPFILE | O_RDWR | O_CLOEXEC;
+    char *folder = cache_folder();
+    int file = folder ? open(folder, flags, 0600) : -1;
+    free(folder);
+    return file >= 0 ? file : open("/var/tmp", flags, 0600);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)

@@ -5,6 +5,9 @@
 /* $XDG_CACHE_HOME/gapscope, made if need be, on the heap. NULL where it cannot be written. */
 char *cache_folder(void);
 
+/* A new file with no name: in the cache where that can hold one, else in /var/tmp. Or -1. */
+int open_scratch_file(void);
+
 /* Removes a file, or a folder and all that it holds, without following links. */
 void remove_tree(const char *path);
 

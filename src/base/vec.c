@@ -1,6 +1,7 @@
 #include "base/vec.h"
 
 #include "base/error.h"
+#include "base/folders.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -28,14 +29,11 @@ static struct {
     size_t count;
     size_t anonymous_bytes;
     size_t budget;
-    char *folder;
-} large = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} large = {.lock = PTHREAD_MUTEX_INITIALIZER, .budget = SIZE_MAX};
 
-void vec_spill_to(const char *folder, size_t budget)
+void vec_spill_past(size_t budget)
 {
     pthread_mutex_lock(&large.lock);
-    free(large.folder);
-    large.folder = folder ? xstrdup(folder) : NULL;
     large.budget = budget;
     pthread_mutex_unlock(&large.lock);
 }
@@ -61,13 +59,13 @@ static void unmap(const struct mapping *mapping)
 
 static bool over_budget(size_t extra)
 {
-    return large.folder && large.anonymous_bytes + extra > large.budget;
+    return large.anonymous_bytes + extra > large.budget;
 }
 
 /* Blocks are claimed up front: a full disk under a mapping would be a SIGBUS. */
 static bool map_file(struct mapping *mapping)
 {
-    int file = open(large.folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    int file = open_scratch_file();
     if (file < 0)
         return false;
     if (fallocate(file, 0, 0, (off_t)mapping->size) == 0)

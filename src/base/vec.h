@@ -46,8 +46,8 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Sets where large arrays go past `budget` bytes of RAM. Without a call, they never spill. */
-void vec_spill_to(const char *folder, size_t budget);
+/* Sets the budget in bytes. Without a call, arrays never spill. */
+void vec_spill_past(size_t budget);
 
 /*
  * Calls back once for each array of a structure, in a fixed order, so that the structure can be

@@ -10,6 +10,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define ANONYMOUS_MEMORY_BUDGET ((size_t)1500 << 20)
+
 static const struct command {
     const char *name;
     int (*run)(int argc, char **argv);
@@ -73,6 +75,8 @@ int main(int argc, char **argv)
     setlocale(LC_CTYPE, "");
     text_set_unicode(strcmp(nl_langinfo(CODESET), "UTF-8") == 0);
     argp_err_exit_status = EXIT_BAD_INPUT;
+
+    vec_spill_past(ANONYMOUS_MEMORY_BUDGET);
 
     int status = run(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {

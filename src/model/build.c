@@ -123,6 +123,20 @@ static void place_latency(struct build *build, uint32_t process, uint32_t op,
     build->trace->submitted.at[op] = placement_time(&build->placement, process, latency.submitted);
 }
 
+/* Not every format marks graph nodes, but their launch tells. */
+static void mark_graph_node(struct builder *builder, struct trace *trace, uint32_t op)
+{
+    const struct shape *shapes = builder->declared.shapes.at;
+    uint32_t launch = trace_launch(trace, op);
+    if (launch == NONE || shapes[trace->shape.at[launch]].subtype != CALL_GRAPH_LAUNCH)
+        return;
+    struct shape shape = shapes[trace->shape.at[op]];
+    if (shape.kind != EVENT_GRAPH && !(shape.flags & SHAPE_GRAPH_NODE)) {
+        shape.flags |= SHAPE_GRAPH_NODE;
+        trace->shape.at[op] = staging_intern_shape(builder, &shape);
+    }
+}
+
 static void place_stream(struct build *build, const struct lane *lane)
 {
     struct trace *trace = build->trace;
@@ -134,6 +148,7 @@ static void place_stream(struct build *build, const struct lane *lane)
         place_row(trace, op, row, build->process_shifts[process]);
         trace->link.at[op] =
             call_index_find(&build->indexes[process], trace, row->correlation, trace->end.at[op]);
+        mark_graph_node(build->builder, trace, op);
         if (trace->queued.count > 0)
             place_latency(build, process, op,
                           row->latency == NONE ? (struct latency){UNKNOWN, UNKNOWN}

@@ -84,6 +84,11 @@ void builder_resume_source(struct builder *builder, uint32_t source)
     builder->source = source;
 }
 
+void builder_set_format(struct builder *builder, enum source_format format)
+{
+    builder->declared.sources.at[builder->source].format = format;
+}
+
 void builder_set_epoch(struct builder *builder, int64_t epoch)
 {
     builder->clocks.at[builder->source].epoch = epoch >= 0 && epoch < MAX_TIME ? epoch : UNKNOWN;

@@ -28,6 +28,8 @@ const char *builder_failure(const struct builder *builder);
 uint32_t builder_begin_source(struct builder *builder, const char *path, enum source_format format);
 /* Goes back to an earlier source, to add what a growing file gained. */
 void builder_resume_source(struct builder *builder, uint32_t source);
+/* For a reader that learns which format it has only on the way. */
+void builder_set_format(struct builder *builder, enum source_format format);
 /* The wall-clock time of the source's time 0. Sources without one are aligned at their starts. */
 void builder_set_epoch(struct builder *builder, int64_t epoch);
 
