@@ -98,7 +98,11 @@ struct shape {
     uint32_t traits; /* calls: enum call_traits, which the builder sets from the name */
     uint32_t flags;  /* enum shape_flags */
     uint8_t kind;    /* enum event_kind */
-    uint8_t subtype; /* enum copy_direction, call_class (set by the builder) or overhead_kind */
+    /*
+     * Copies: enum copy_direction. Calls: enum call_class, set by the builder. Overhead: enum
+     * overhead_kind. Kernels: 1 + the preferred shared-memory carveout in percent, or 0.
+     */
+    uint8_t subtype;
     uint8_t source_memory; /* enum memory_kind; memsets and allocations use the destination */
     uint8_t destination_memory;
 };

@@ -1,0 +1,268 @@
+#include "cli/cache.h"
+
+#include "base/arith.h"
+#include "base/error.h"
+#include "base/folders.h"
+#include "cli/cache_folder.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/*
+ * An entry is a folder with a file per array and a manifest. A small one is checksummed on every
+ * opening. A large one would take too long, so it is trusted while its files keep their sizes and
+ * times, and checksummed once after each boot, when a crash may have lost its pages.
+ */
+enum {
+    ALWAYS_VERIFIED_BYTES = 128 << 20,
+    MAX_PARTS = 256,
+    WRITE_BYTES = 8 << 20
+};
+
+struct part {
+    uint64_t size;
+    uint64_t checksum;
+    struct timespec modified;
+};
+
+struct manifest {
+    uint64_t checksum; /* of the rest */
+    uint64_t boot;
+    uint64_t part_count;
+    struct part parts[MAX_PARTS];
+};
+
+struct cache_entry {
+    char *path;
+    char *draft; /* the folder being written, or NULL */
+    int folder;
+    struct manifest manifest;
+    void *mapped[MAX_PARTS];
+    size_t next_part;
+    int64_t room;
+    struct progress *progress;
+};
+
+struct cache_entry *cache_entry_for(const char *const *paths, size_t count)
+{
+    char *path = cache_path_for(paths, count);
+    if (!path)
+        return NULL;
+    struct cache_entry *entry = xcalloc(1, sizeof *entry);
+    entry->path = path;
+    entry->folder = -1;
+    return entry;
+}
+
+static void reset(struct cache_entry *entry)
+{
+    for (size_t i = 0; i < MAX_PARTS; i++)
+        if (entry->mapped[i])
+            munmap(entry->mapped[i], entry->manifest.parts[i].size);
+    if (entry->folder >= 0)
+        close(entry->folder);
+    if (entry->draft)
+        remove_tree(entry->draft);
+    free(entry->draft);
+    *entry = (struct cache_entry){.path = entry->path, .folder = -1};
+}
+
+void cache_entry_free(struct cache_entry *entry)
+{
+    if (!entry)
+        return;
+    reset(entry);
+    free(entry->path);
+    free(entry);
+}
+
+static uint64_t this_boot(void)
+{
+    char id[64] = {0};
+    int file = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    ssize_t length = file < 0 ? 0 : read(file, id, sizeof id);
+    if (file >= 0)
+        close(file);
+    return XXH3_64bits(id, (size_t)max64(length, 0));
+}
+
+static uint64_t manifest_checksum(const struct manifest *manifest)
+{
+    return XXH3_64bits((const char *)manifest + sizeof manifest->checksum,
+                       sizeof *manifest - sizeof manifest->checksum);
+}
+
+static bool write_manifest(struct cache_entry *entry)
+{
+    entry->manifest.boot = this_boot();
+    entry->manifest.checksum = manifest_checksum(&entry->manifest);
+    int file = openat(entry->folder, "manifest", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (file < 0)
+        return false;
+    bool written = write(file, &entry->manifest, sizeof entry->manifest) == sizeof entry->manifest;
+    return close(file) == 0 && written;
+}
+
+static bool read_manifest(struct cache_entry *entry)
+{
+    int file = openat(entry->folder, "manifest", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool whole = read(file, &entry->manifest, sizeof entry->manifest) == sizeof entry->manifest;
+    close(file);
+    return whole && entry->manifest.checksum == manifest_checksum(&entry->manifest) &&
+           entry->manifest.part_count <= MAX_PARTS;
+}
+
+struct part_name {
+    char text[24];
+};
+
+static struct part_name part_name(size_t index)
+{
+    struct part_name name;
+    snprintf(name.text, sizeof name.text, "%zu", index);
+    return name;
+}
+
+static bool map_part(struct cache_entry *entry, size_t index, bool verify)
+{
+    const struct part *part = &entry->manifest.parts[index];
+    if (part->size == 0)
+        return true;
+    int file = openat(entry->folder, part_name(index).text, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    struct stat status;
+    void *data = MAP_FAILED;
+    if (fstat(file, &status) == 0 && (uint64_t)status.st_size == part->size &&
+        memcmp(&status.st_mtim, &part->modified, sizeof part->modified) == 0)
+        data = mmap(NULL, part->size, PROT_READ, MAP_SHARED, file, 0);
+    close(file);
+    if (data == MAP_FAILED)
+        return false;
+    entry->mapped[index] = data;
+    return !verify || XXH3_64bits(data, part->size) == part->checksum;
+}
+
+static bool map_parts(struct cache_entry *entry)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < entry->manifest.part_count; i++)
+        total += entry->manifest.parts[i].size;
+    bool rebooted = entry->manifest.boot != this_boot();
+    for (size_t i = 0; i < entry->manifest.part_count; i++)
+        if (!map_part(entry, i, rebooted || total <= ALWAYS_VERIFIED_BYTES))
+            return false;
+    if (rebooted)
+        write_manifest(entry);
+    return true;
+}
+
+bool cache_open(struct cache_entry *entry)
+{
+    entry->folder = open(entry->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (entry->folder >= 0 && read_manifest(entry) && map_parts(entry)) {
+        futimens(entry->folder, NULL); /* recently used, so the last to be evicted */
+        return true;
+    }
+    reset(entry);
+    return false;
+}
+
+void cache_read_bytes(struct cache_entry *entry, void *bytes, size_t size)
+{
+    memcpy(bytes, entry->mapped[entry->next_part++], size);
+}
+
+void cache_borrow_array(const struct vec_view *view, void *context)
+{
+    struct cache_entry *entry = context;
+    size_t index = entry->next_part++;
+    vec_view_borrow(view, entry->mapped[index],
+                    entry->manifest.parts[index].size / view->element_size);
+}
+
+void cache_begin(struct cache_entry *entry, struct progress *progress)
+{
+    entry->draft = xasprintf("%s.XXXXXX", entry->path);
+    entry->room = cache_limit();
+    entry->progress = progress;
+    if (mkdtemp(entry->draft))
+        entry->folder = open(entry->draft, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (entry->folder < 0)
+        reset(entry);
+}
+
+/* An array that spilled is a file already, and only needs a name. */
+static bool link_part(const struct cache_entry *entry, const char *name, const void *bytes,
+                      size_t size)
+{
+    int file = vec_spill_file(bytes);
+    char link[40];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+    return file >= 0 && ftruncate(file, (off_t)size) == 0 &&
+           linkat(AT_FDCWD, link, entry->folder, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
+static bool write_part(const struct cache_entry *entry, const char *name, const char *bytes,
+                       size_t size)
+{
+    int file = openat(entry->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0)
+        return false;
+    while (size > 0 && !(entry->progress && entry->progress->cancelled)) {
+        ssize_t written = write(file, bytes, size < WRITE_BYTES ? size : WRITE_BYTES);
+        if (written <= 0)
+            break;
+        bytes += written;
+        size -= (size_t)written;
+    }
+    return close(file) == 0 && size == 0;
+}
+
+static bool store_part(struct cache_entry *entry, const void *bytes, size_t size)
+{
+    size_t index = entry->manifest.part_count++;
+    entry->room -= (int64_t)size;
+    if (index == MAX_PARTS || entry->room < 0)
+        return false;
+    if (size == 0)
+        return true;
+
+    struct part_name name = part_name(index);
+    struct stat status;
+    if (!(link_part(entry, name.text, bytes, size) || write_part(entry, name.text, bytes, size)) ||
+        fstatat(entry->folder, name.text, &status, 0) != 0)
+        return false;
+    entry->manifest.parts[index] = (struct part){size, XXH3_64bits(bytes, size), status.st_mtim};
+    return true;
+}
+
+void cache_add_bytes(struct cache_entry *entry, const void *bytes, size_t size)
+{
+    if (entry->draft && !store_part(entry, bytes, size))
+        reset(entry);
+}
+
+void cache_add_array(const struct vec_view *view, void *context)
+{
+    cache_add_bytes(context, vec_view_data(view), *view->count * view->element_size);
+}
+
+void cache_commit(struct cache_entry *entry)
+{
+    if (entry->draft && write_manifest(entry)) {
+        remove_tree(entry->path);
+        if (rename(entry->draft, entry->path) == 0)
+            cache_evict();
+    }
+    reset(entry);
+}

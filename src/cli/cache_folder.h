@@ -1,0 +1,17 @@
+/* The cache as a folder: what its entries are called, and how large it may grow. */
+#ifndef GAPSCOPE_CLI_CACHE_FOLDER_H
+#define GAPSCOPE_CLI_CACHE_FOLDER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* A heap path that changes whenever the inputs or this program do, or NULL. */
+char *cache_path_for(const char *const *paths, size_t count);
+
+/* GAPSCOPE_CACHE_LIMIT, in bytes. A value that is no size is fatal. */
+int64_t cache_limit(void);
+
+/* Removes what was used longest ago until the cache is within its limit. */
+void cache_evict(void);
+
+#endif
