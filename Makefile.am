@@ -27,7 +27,7 @@ EXTRA_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
 PHONY_TARGETS =
-EXTRA_DIST = .clang-format docs examples tests
+EXTRA_DIST = LICENSE README.md bootstrap pyproject.toml docs examples tests
 
 include src/base/local.mk
 include src/model/local.mk
@@ -41,9 +41,15 @@ include capture/local.mk
 include capture/stacks/local.mk
 include capture/sync_check/local.mk
 include capture/counters/local.mk
+include packaging/local.mk
 
 check-local: $(check_PROGRAMS)
 	GAPSCOPE_BUILD='$(abs_builddir)' GAPSCOPE_SANITIZE='$(SANITIZE)' PYTHONDONTWRITEBYTECODE=1 \
 	    $(PYTHON) -m pytest $(srcdir)/tests $(PYTEST_FLAGS)
 
-.PHONY: $(PHONY_TARGETS)
+# One per line, for clang-tidy.
+print-flags:
+	@printf '%s\n' -std=gnu11 -I$(abs_srcdir)/src -I$(abs_srcdir) -I$(abs_builddir) \
+	    $(DEFS) $(AM_CPPFLAGS) $(DEPS_CFLAGS) $(CMOCKA_CFLAGS)
+
+.PHONY: print-flags $(PHONY_TARGETS)

@@ -54,6 +54,7 @@ AS_IF([test -n "$CUDA_ROOT"], [AC_DEFINE([HAVE_CUDA], [1], [CUDA's headers are p
 AM_CONDITIONAL([HAVE_CUDA], [test -n "$CUDA_ROOT"])
 AM_CONDITIONAL([HAVE_NVCC], [test -n "$NVCC"])
 
+AC_SUBST([MACHINE], [$(uname -m)])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 

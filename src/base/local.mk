@@ -16,3 +16,5 @@ libcore_a_SOURCES += \
     src/base/units.h \
     src/base/vec.c \
     src/base/vec.h
+
+check_PROGRAMS += tests/unit/test_base

@@ -28,3 +28,5 @@ libcore_a_SOURCES += \
     src/model/trace.h \
     src/model/window.c \
     src/model/window.h
+
+check_PROGRAMS += tests/unit/test_model

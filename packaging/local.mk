@@ -1,0 +1,16 @@
+dist_man_MANS = docs/gapscope.1
+bashcompletiondir = $(datadir)/bash-completion/completions
+dist_bashcompletion_DATA = packaging/completion/gapscope
+zshcompletiondir = $(datadir)/zsh/site-functions
+dist_zshcompletion_DATA = packaging/completion/_gapscope
+EXTRA_DIST += packaging/make-portable
+
+# The same program, linked to look for its libraries beside the shim.
+PORTABLE_NAME = $(PACKAGE)-$(VERSION)-linux-$(MACHINE)
+portable: all
+	$(AM_V_CCLD)$(CC) $(SANITIZE) $(CFLAGS) $(LDFLAGS) -o gapscope-portable $(gapscope_OBJECTS) \
+	    $(gapscope_LDADD) -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/gapscope'
+	$(AM_V_GEN)$(srcdir)/packaging/make-portable $(PORTABLE_NAME) $(srcdir) gapscope-portable \
+	    $(shim_PROGRAMS)
+PHONY_TARGETS += portable
+CLEANFILES += gapscope-portable $(PORTABLE_NAME).tar.gz
