@@ -1,0 +1,92 @@
+/* The recorder's own records and their fields; docs/file-format.md explains them. */
+#ifndef GAPSCOPE_FORMAT_CORE_RECORDS_H
+#define GAPSCOPE_FORMAT_CORE_RECORDS_H
+
+#include "format/record.h"
+
+/* `@` marks a stamp, `-` a signed field and quotes a text. Times are CLOCK_MONOTONIC. */
+enum core_record {
+    /* In session chunks. */
+    RECORD_SESSION = RECORDS_CORE, /* has launcher */
+    RECORD_SESSION_END,            /* exit status, signal */
+    RECORD_TRIMMED,                /* (older chunks were removed) */
+
+    /* In lasting chunks. */
+    RECORD_PROCESS,     /* @start pid, clock id, -wall offset, -rank, "name", "host", "command" */
+    RECORD_TRACER,      /* "name and version", "path" */
+    RECORD_THREAD,      /* tid, "name" */
+    RECORD_DEVICE,      /* ordinal, "uuid", "name" */
+    RECORD_CONTEXT,     /* context, device, null stream */
+    RECORD_STREAM,      /* context, stream, enum stored_stream_kind, -priority */
+    RECORD_STREAM_NAME, /* context, stream, "name" */
+    RECORD_WARNING,     /* enum stored_warning, "text" */
+
+    /* Descriptions. They are numbered from 0, starting again at each fresh chunk. */
+    RECORD_KERNEL,   /* place, grid[3], block[3], registers, static, dynamic shared, "name" */
+    RECORD_COPY,     /* place, bytes, direction, source memory, destination memory, peer + 1 */
+    RECORD_MEMSET,   /* place, bytes, memory */
+    RECORD_GRAPH,    /* place */
+    RECORD_CALL,     /* tid, flags, context, stream + 1, bytes + 1, stack, "name" */
+    RECORD_RANGE,    /* tid, "name" */
+    RECORD_MARK,     /* tid, "name" */
+    RECORD_OVERHEAD, /* tid, enum stored_overhead, "name" */
+
+    /* @start description, duration; then a call's CUDA event, or -queued and -submitted. */
+    RECORD_EVENT,
+    RECORD_CHECKPOINT, /* @now (ends the last list of unfinished events) */
+    RECORD_UNFINISHED, /* @earliest start, description */
+    RECORD_LOSS,       /* @start duration, dropped, untimed */
+    RECORD_PAUSE,      /* @time */
+    RECORD_RESUME,     /* @time */
+    RECORD_END,        /* @time enum stored_ending */
+};
+
+/* An operation's "place" is four fields: device, context, stream and these flags. */
+enum stored_flags {
+    STORED_GRAPH_NODE = 1 << 0,
+    STORED_FAILED = 1 << 1,
+    STORED_CAPTURED = 1 << 2,
+};
+
+enum stored_stream_kind {
+    STORED_STREAM_UNKNOWN,
+    STORED_STREAM_LEGACY,
+    STORED_STREAM_BLOCKING,
+    STORED_STREAM_NON_BLOCKING,
+};
+
+enum stored_direction {
+    STORED_DIRECTION_UNKNOWN,
+    STORED_HOST_TO_DEVICE,
+    STORED_DEVICE_TO_HOST,
+    STORED_DEVICE_TO_DEVICE,
+    STORED_HOST_TO_HOST,
+    STORED_PEER,
+};
+
+enum stored_memory {
+    STORED_MEMORY_UNKNOWN,
+    STORED_PAGEABLE,
+    STORED_PINNED,
+    STORED_DEVICE,
+    STORED_MANAGED,
+};
+
+enum stored_overhead {
+    STORED_OVERHEAD_PROFILER,
+    STORED_OVERHEAD_LOAD,
+    STORED_OVERHEAD_QUEUE_FULL,
+};
+
+enum stored_warning {
+    STORED_NOTE,
+    STORED_INCOMPLETE, /* the trace lacks something that it should have */
+};
+
+enum stored_ending {
+    STORED_EXITED,
+    STORED_STOPPED, /* recording ended and the program ran on */
+    STORED_REFUSED, /* recording never began */
+};
+
+#endif

@@ -1,0 +1,142 @@
+#include "format/trace_file.h"
+
+#include "format/core_records.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+int64_t wall_clock_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static bool take_lock(int descriptor)
+{
+    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    return TEMP_FAILURE_RETRY(fcntl(descriptor, F_SETLKW, &whole)) == 0;
+}
+
+int trace_file_lock(const char *path, int open_flags, int *descriptor, bool *locked)
+{
+    for (;;) {
+        *descriptor = open(path, O_RDWR | O_APPEND | O_CLOEXEC | O_NOCTTY | open_flags, 0666);
+        if (*descriptor < 0)
+            return errno;
+        bool has_lock = take_lock(*descriptor);
+        if (locked)
+            *locked = has_lock;
+        /* --keep-last replaces the file, perhaps while we waited. */
+        struct stat held, named;
+        if (fstat(*descriptor, &held) != 0 || stat(path, &named) != 0 ||
+            held.st_ino == named.st_ino)
+            return 0;
+        close(*descriptor);
+    }
+}
+
+int trace_file_write(int descriptor, const void *bytes, size_t size)
+{
+    off_t start = lseek(descriptor, 0, SEEK_END);
+    struct rlimit limit; /* writing past it would raise SIGXFSZ */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)start + size > limit.rlim_cur)
+        return EFBIG;
+    for (size_t done = 0; done < size;) {
+        ssize_t written =
+            TEMP_FAILURE_RETRY(write(descriptor, (const char *)bytes + done, size - done));
+        if (written <= 0) {
+            int cause = written < 0 ? errno : ENOSPC;
+            (void)!ftruncate(descriptor, start);
+            return cause;
+        }
+        done += (size_t)written;
+    }
+    return 0;
+}
+
+int trace_file_write_chunk(int descriptor, struct chunk_header header,
+                           const struct chunk_body *body)
+{
+    uint8_t *chunk = malloc(chunk_bound(body->length));
+    ZSTD_CCtx *compressor = ZSTD_createCCtx();
+    size_t size = chunk && compressor ? chunk_seal(chunk, header, body, compressor) : 0;
+    int cause = size ? trace_file_write(descriptor, chunk, size) : ENOMEM;
+    ZSTD_freeCCtx(compressor);
+    free(chunk);
+    return cause;
+}
+
+/* NFS reports a full disk only on closing. */
+static int close_after(int descriptor, int cause)
+{
+    return close(descriptor) != 0 && !cause ? errno : cause;
+}
+
+int trace_file_append(const char *path, uint64_t process, uint16_t flags,
+                      const struct chunk_body *body)
+{
+    int descriptor;
+    int cause = trace_file_lock(path, 0, &descriptor, NULL);
+    if (cause)
+        return cause;
+    struct chunk_header header = {
+        .process = process, .written = wall_clock_now(), .flags = flags | CHUNK_LASTING};
+    return close_after(descriptor, trace_file_write_chunk(descriptor, header, body));
+}
+
+/* A session's first chunk holds this as its sequence number. */
+static uint32_t host_tag(void)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    return chunk_checksum(host, strlen(host));
+}
+
+static int begin_session(int descriptor, struct trace_claim claim)
+{
+    RECORD(session, RECORD_SESSION, VARINT_MAX_BYTES);
+    put_uint(&session, claim.has_launcher);
+    uint8_t bytes[8 * VARINT_MAX_BYTES];
+    struct chunk_body body = {.bytes = bytes, .capacity = sizeof bytes};
+    chunk_body_add(&body, &session);
+    struct chunk_header header = {.process = claim.session,
+                                  .written = wall_clock_now(),
+                                  .sequence = host_tag(),
+                                  .flags = CHUNK_LASTING | CHUNK_SESSION};
+    return trace_file_write_chunk(descriptor, header, &body);
+}
+
+static int claim_open_file(int descriptor, bool locked, struct trace_claim claim)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return errno;
+    if (!S_ISREG(status.st_mode))
+        return ESPIPE;
+
+    uint8_t bytes[CHUNK_HEADER_BYTES];
+    struct chunk_header first;
+    if (pread(descriptor, bytes, sizeof bytes, 0) == sizeof bytes &&
+        chunk_read_header(bytes, &first) == HEADER_GOOD && first.process == claim.session) {
+        /* Without locks, only appends that go through one kernel are safe together. */
+        return locked || first.sequence == host_tag() ? 0 : EEXIST;
+    }
+    if (status.st_size > 0 && !claim.overwrite)
+        return EEXIST;
+    return ftruncate(descriptor, 0) == 0 ? begin_session(descriptor, claim) : errno;
+}
+
+int trace_file_claim(const char *path, struct trace_claim claim)
+{
+    int descriptor;
+    bool locked = false;
+    int cause = trace_file_lock(path, O_CREAT, &descriptor, &locked);
+    return cause ? cause : close_after(descriptor, claim_open_file(descriptor, locked, claim));
+}

@@ -1,0 +1,48 @@
+/*
+ * A stand-in for the driver (libcuda.so.1, with a little of the runtime) and for CUPTI
+ * (libcupti.so.13), for testing the real shim without a GPU. Test programs are plain C.
+ *
+ * The first call loads CUDA_INJECTION64_PATH, as the driver does. Each runtime call makes its
+ * driver call, and both reach CUPTI's subscriber with their real ids; the driver's has its real
+ * parameters. The "GPU" runs each stream's work in order on the real clock. A copy moves its bytes
+ * at once, inside the call.
+ */
+#ifndef GAPSCOPE_TESTS_FAKE_CUDA_H
+#define GAPSCOPE_TESTS_FAKE_CUDA_H
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+#include <cupti.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* cudaLaunchKernel, and cuLaunchKernel alone, of a kernel that takes `ns`. `name` must last. */
+cudaError_t fake_launch(const char *name, cudaStream_t stream, int64_t ns);
+CUresult fake_driver_launch(const char *name, CUstream stream, int64_t ns);
+
+/* For calls that the fake lacks: FAKE_ENTER(&call, DRIVER, cuFoo, &params); fake_exit(&call, 0); */
+struct fake_call {
+    CUpti_CallbackDomain domain;
+    CUpti_CallbackId cbid;
+    const char *name;
+    const void *params;
+    uint32_t correlation;
+    uint64_t correlation_data;
+};
+
+#define FAKE_ENTER(call, api, name, params) \
+    fake_enter(call, CUPTI_CB_DOMAIN_##api##_API, CUPTI_##api##_TRACE_CBID_##name, #name, params)
+void fake_enter(struct fake_call *call, CUpti_CallbackDomain domain, CUpti_CallbackId cbid,
+                const char *name, const void *params);
+/* Returns `result`. */
+int fake_exit(struct fake_call *call, int result);
+
+/* Hands CUPTI's client a finished record of any kind, if that kind is enabled. */
+void fake_activity(const void *record, size_t size);
+/* Whether the comma-separated list in FAKE_CUDA_FAULTS has this word. */
+bool fake_fault(const char *name);
+/* Returns once the shim has flushed twice more, so that what came before is in the file. */
+void fake_await_flush(void);
+int64_t fake_now(void);
+
+#endif
