@@ -2,6 +2,7 @@
 
 #include "analysis/summary_durations.h"
 #include "analysis/summary_launches.h"
+#include "analysis/summary_steps.h"
 #include "base/arith.h"
 #include "base/sort.h"
 #include "model/lanes.h"
@@ -26,7 +27,7 @@ static const struct {
 };
 
 /* What the first pass learns of a row. It is small, as there may be millions. */
-struct tally {
+struct row_tally {
     int64_t total_ns;
     int64_t min_ns;
     int64_t max_ns;
@@ -46,13 +47,38 @@ struct summing {
     struct summary *summary;
     VEC(struct slice) slices;
     VEC(uint32_t) row_of_shape; /* a tally, then after ranking a row; or NONE */
-    VEC(struct tally) tallies;
+    VEC(struct row_tally) tallies;
     VEC(size_t) next_duration; /* per row */
     VEC(int64_t) durations;    /* row by row */
 };
 
+/* The length of "step" where a range is named like "step 17", else 0. */
+static size_t numbered_step_stem(const struct trace *trace, const struct shape *shape)
+{
+    if (shape->kind != EVENT_RANGE && shape->kind != EVENT_OPERATOR)
+        return 0;
+    const char *name = trace_string(trace, shape->name);
+    size_t length = unnumbered_length(name);
+    return name[length] && is_step_name(name) ? length : 0;
+}
+
+/* Equal for the shapes of one kind that share a row. */
+static uint64_t identity_of(const struct trace *trace, const struct shape *shape,
+                            struct intern_table *stems)
+{
+    if (shape->kind == EVENT_MEMSET)
+        return 0;
+    if (shape->kind == EVENT_COPY)
+        return (uint64_t)shape->subtype << 8 | copy_memory(shape);
+    size_t stem = numbered_step_stem(trace, shape);
+    if (stem)
+        return UINT64_C(1) << 32 | intern(stems, trace_string(trace, shape->name), stem, NULL);
+    return shape->name;
+}
+
 static void group_shapes(struct summing *s)
 {
+    struct intern_table stems = {0};
     struct pair_map groups = {0};
     vec_resize(&s->row_of_shape, s->trace->shapes.count);
     for (size_t i = 0; i < s->trace->shapes.count; i++) {
@@ -60,20 +86,16 @@ static void group_shapes(struct summing *s)
         s->row_of_shape.at[i] = NONE;
         if (!(subjects[s->request.subject].kinds >> shape->kind & 1))
             continue;
-        uint64_t identity = shape->name;
-        if (shape->kind == EVENT_MEMSET)
-            identity = 0;
-        else if (shape->kind == EVENT_COPY)
-            identity = shape->subtype << 16 | shape->source_memory << 8 | shape->destination_memory;
-        uint32_t *group = pair_map_slot(&groups, shape->kind, identity);
+        uint32_t *group = pair_map_slot(&groups, shape->kind, identity_of(s->trace, shape, &stems));
         if (*group == NONE) {
             *group = (uint32_t)s->tallies.count;
             vec_push(&s->tallies,
-                     (struct tally){.min_ns = INT64_MAX, .max_ns = -1, .group = *group});
+                     (struct row_tally){.min_ns = INT64_MAX, .max_ns = -1, .group = *group});
         }
         s->row_of_shape.at[i] = *group;
     }
     pair_map_free(&groups);
+    intern_free(&stems);
 }
 
 static void slice_lanes(struct summing *s)
@@ -113,7 +135,7 @@ static bool tally_events(struct summing *s)
             uint32_t group = row_of(s, event);
             if (group == NONE)
                 continue;
-            struct tally *tally = &s->tallies.at[group];
+            struct row_tally *tally = &s->tallies.at[group];
             int64_t duration = trace_duration(s->trace, event);
             tally->count++;
             tally->total_ns = add_saturating(tally->total_ns, duration);
@@ -128,16 +150,16 @@ static bool tally_events(struct summing *s)
 }
 
 /* Ties go by event, so that the order does not depend on that of the records in the file. */
-static bool ranks_before(const struct tally *a, const struct tally *b)
+static bool ranks_before(const struct row_tally *a, const struct row_tally *b)
 {
     if (a->total_ns != b->total_ns)
         return a->total_ns > b->total_ns;
     return a->count != b->count ? a->count > b->count : a->longest < b->longest;
 }
 
-DEFINE_SORT(sort_tallies, struct tally, ranks_before)
+DEFINE_SORT(sort_tallies, struct row_tally, ranks_before)
 
-static void add_row(struct summing *s, const struct tally *tally)
+static void add_row(struct summing *s, const struct row_tally *tally)
 {
     vec_push(&s->summary->rows, (struct summary_row){
                                     .name = trace_shape(s->trace, tally->longest)->name,
@@ -158,7 +180,7 @@ static void rank_rows(struct summing *s)
     vec_resize(&row_of_group, s->tallies.count);
     size_t duration_count = 0;
     for (size_t i = 0; i < s->tallies.count; i++) {
-        const struct tally *tally = &s->tallies.at[i];
+        const struct row_tally *tally = &s->tallies.at[i];
         summary->name_count += tally->count > 0;
         summary->count += tally->count;
         summary->total_ns = add_saturating(summary->total_ns, tally->total_ns);
@@ -303,11 +325,12 @@ bool summary_timer_misleads(const struct summary_row *row)
     return min64(row->launched.overhang_ns, row->launched.gpu_ns) > row->total_ns / 4;
 }
 
-static enum memory_kind telling_memory(const struct shape *copy)
+enum memory_kind copy_memory(const struct shape *copy)
 {
     bool source_tells =
         copy->source_memory != MEMORY_DEVICE && copy->source_memory != MEMORY_UNKNOWN;
-    return source_tells ? copy->source_memory : copy->destination_memory;
+    enum memory_kind memory = source_tells ? copy->source_memory : copy->destination_memory;
+    return memory == MEMORY_DEVICE ? MEMORY_UNKNOWN : memory;
 }
 
 const char *summary_label(const struct trace *trace, const struct summary_row *row,
@@ -316,10 +339,16 @@ const char *summary_label(const struct trace *trace, const struct summary_row *r
     const struct shape *shape = trace_shape(trace, row->longest);
     if (shape->kind == EVENT_MEMSET)
         return "memset";
+    size_t stem = numbered_step_stem(trace, shape);
+    if (stem) {
+        snprintf(buffer->text, sizeof buffer->text, "%.*s N", (int)stem,
+                 trace_name(trace, row->longest));
+        return buffer->text;
+    }
     if (shape->kind != EVENT_COPY)
         return trace_short_name(trace, row->longest);
-    enum memory_kind memory = telling_memory(shape);
-    if (memory == MEMORY_DEVICE || memory == MEMORY_UNKNOWN)
+    enum memory_kind memory = copy_memory(shape);
+    if (memory == MEMORY_UNKNOWN)
         return copy_direction_name(shape->subtype);
     snprintf(buffer->text, sizeof buffer->text, "%s %s", copy_direction_name(shape->subtype),
              memory_kind_name(memory));

@@ -74,11 +74,17 @@ double summary_bandwidth(const struct summary_row *row);
 /* Whether a CPU timer around the row's ranges would miss much of the work that they launch. */
 bool summary_timer_misleads(const struct summary_row *row);
 
+/* The kind of a copy's memory that is not the device's own: pageable, pinned, managed or unknown. */
+enum memory_kind copy_memory(const struct shape *copy);
+
 struct summary_label {
     char text[48];
 };
 
-/* A kernel's short name, "HtoD pageable" for a copy, else the name. May point into `buffer`. */
+/*
+ * A kernel's short name, "HtoD pageable" for a copy, "step N" for numbered steps (which share a
+ * row), else the name. May point into `buffer`.
+ */
 const char *summary_label(const struct trace *trace, const struct summary_row *row,
                           struct summary_label *buffer);
 

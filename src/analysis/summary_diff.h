@@ -14,7 +14,7 @@ enum diff_side {
 };
 
 enum diff_group {
-    DIFF_TOTALS,   /* "span", "busy", "idle" and "kernel time", summed over devices */
+    DIFF_TOTALS,   /* "span"; and "busy", "idle" and "kernel time", summed over devices */
     DIFF_CAUSES,   /* idle time */
     DIFF_FINDINGS, /* the saving, by kind and place */
     DIFF_KERNELS,  /* total time, by name */
@@ -50,6 +50,7 @@ struct diff_rows {
 
 struct diff {
     struct diff_rows groups[DIFF_GROUP_COUNT]; /* but for the totals, the largest change first */
+    VEC(char *) places;                        /* what the findings' details point to */
 };
 
 struct diff_input {

@@ -3,7 +3,12 @@
 #include "base/arith.h"
 #include "model/lanes.h"
 
-static void add_total(struct launch_total *sum, struct launch_total more)
+struct launch_total launch_total_of(const struct trace *trace, uint32_t op)
+{
+    return (struct launch_total){1, trace_duration(trace, op), trace->end.at[op]};
+}
+
+void launch_total_add(struct launch_total *sum, struct launch_total more)
 {
     sum->op_count += more.op_count;
     sum->gpu_ns = add_saturating(sum->gpu_ns, more.gpu_ns);
@@ -23,8 +28,7 @@ void launch_list_gather(struct launch_list *list, const struct trace *trace, uin
         struct launch_total total = {.last_end = INT64_MIN};
         for (uint32_t op = trace_first_op(trace, call); op != NONE;
              op = trace->next_of_launch.at[op])
-            add_total(&total,
-                      (struct launch_total){1, trace_duration(trace, op), trace->end.at[op]});
+            launch_total_add(&total, launch_total_of(trace, op));
         if (total.op_count)
             vec_push(&list->entries, (struct launch_entry){trace->start.at[call], total});
     }
@@ -38,6 +42,6 @@ struct launch_total launch_list_sum(const struct launch_list *list, size_t *curs
         ++*cursor;
     struct launch_total sum = {.last_end = INT64_MIN};
     for (size_t i = *cursor; i < list->entries.count && entries[i].time < to; i++)
-        add_total(&sum, entries[i].total);
+        launch_total_add(&sum, entries[i].total);
     return sum;
 }

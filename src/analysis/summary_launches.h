@@ -10,6 +10,9 @@ struct launch_total {
     int64_t last_end; /* INT64_MIN where there was no work */
 };
 
+struct launch_total launch_total_of(const struct trace *trace, uint32_t op);
+void launch_total_add(struct launch_total *sum, struct launch_total more);
+
 struct launch_entry {
     int64_t time;
     struct launch_total total;

@@ -1,6 +1,7 @@
 libcore_a_SOURCES += \
     src/analysis/summary.c \
     src/analysis/summary.h \
+    src/analysis/summary_diff.c \
     src/analysis/summary_diff.h \
     src/analysis/summary_durations.c \
     src/analysis/summary_durations.h \
@@ -10,6 +11,11 @@ libcore_a_SOURCES += \
     src/analysis/summary_overlap.h \
     src/analysis/summary_ranks.c \
     src/analysis/summary_ranks.h \
+    src/analysis/summary_step_names.c \
+    src/analysis/summary_steps.c \
+    src/analysis/summary_steps.h \
+    src/analysis/summary_totals.c \
+    src/analysis/summary_totals.h \
     src/analysis/summary_usage.c \
     src/analysis/summary_usage.h \
     src/report/json.c \

@@ -1,0 +1,65 @@
+#include "analysis/summary_totals.h"
+
+#include "analysis/summary_launches.h"
+
+struct run_totals run_totals(const struct diagnosis *diagnosis)
+{
+    struct run_totals totals = {0};
+    for (size_t i = 0; i < diagnosis->devices.count; i++) {
+        const struct device_diagnosis *device = &diagnosis->devices.at[i];
+        totals.device_count += device->op_count > 0;
+        totals.span = add_saturating(totals.span, device_span(device));
+        totals.idle.total = add_saturating(totals.idle.total, device->idle);
+        for (int cause = 0; cause < CAUSE_COUNT; cause++)
+            totals.idle.causes[cause] =
+                add_saturating(totals.idle.causes[cause], device->causes[cause]);
+    }
+    for (size_t i = 0; i < diagnosis->findings.count; i++)
+        totals.of_severity[diagnosis->findings.at[i].severity]++;
+    return totals;
+}
+
+int64_t kernel_time(const struct trace *trace)
+{
+    int64_t total = 0;
+    for (uint32_t op = 0; op < trace->totals.op_count; op++)
+        if (trace_shape(trace, op)->kind == EVENT_KERNEL)
+            total = add_saturating(total, trace_duration(trace, op));
+    return total;
+}
+
+uint64_t unfinished_count(const struct trace *trace)
+{
+    uint32_t flags = 0;
+    for (size_t i = 0; i < trace->shapes.count; i++)
+        flags |= trace->shapes.at[i].flags;
+    uint64_t count = 0;
+    for (uint32_t op = 0; flags & SHAPE_UNFINISHED && op < trace->totals.op_count; op++)
+        count += (trace_shape(trace, op)->flags & SHAPE_UNFINISHED) != 0;
+    return count;
+}
+
+struct host_gap_summary host_gap_summary(const struct trace *trace,
+                                         const struct diagnosis *diagnosis)
+{
+    struct host_gap_summary summary = {0};
+    bool has_evidence = trace->stacks.samples.count || trace->stacks.readings.count;
+    for (size_t i = 0; has_evidence && i < diagnosis->gaps.count; i++) {
+        const struct gap *gap = &diagnosis->gaps.at[i];
+        uint32_t launch = trace_launch(trace, gap->next);
+        if (gap->cause != CAUSE_HOST || launch == NONE)
+            continue;
+        uint32_t thread = trace_lane(trace, launch)->owner;
+        int64_t from = gap_start(trace, gap);
+        int64_t to = gap_end(trace, gap);
+        struct thread_time time = thread_time_between(trace, thread, from, to);
+        summary.total += to - from;
+        summary.time.computing += time.computing;
+        summary.time.blocked += time.blocked;
+        summary.time.preempted += time.preempted;
+        summary.time.unknown += time.unknown;
+        hot_profile_add(&summary.hot, trace, thread, from, to);
+    }
+    hot_profile_rank(&summary.hot, trace, HOT_BY_USER_FUNCTION);
+    return summary;
+}

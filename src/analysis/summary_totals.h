@@ -1,0 +1,33 @@
+/* A run in a few numbers. */
+#ifndef GAPSCOPE_ANALYSIS_SUMMARY_TOTALS_H
+#define GAPSCOPE_ANALYSIS_SUMMARY_TOTALS_H
+
+#include "analysis/diagnosis.h"
+
+/* Summed over the devices that ran anything. */
+struct run_totals {
+    int64_t span;
+    struct idle_time idle;
+    uint32_t device_count;
+    uint32_t of_severity[SEVERITY_ERROR + 1]; /* findings */
+};
+
+struct run_totals run_totals(const struct diagnosis *diagnosis);
+
+/* The plain sum of the kernels' durations. */
+int64_t kernel_time(const struct trace *trace);
+
+/* Operations that were still running when the trace ended. */
+uint64_t unfinished_count(const struct trace *trace);
+
+/* What the threads that ended the `host` gaps were doing in them. */
+struct host_gap_summary {
+    int64_t total;
+    struct thread_time time;
+    struct hot_profile hot; /* ranked; the caller frees it */
+};
+
+struct host_gap_summary host_gap_summary(const struct trace *trace,
+                                         const struct diagnosis *diagnosis);
+
+#endif
