@@ -121,7 +121,7 @@ TEST(every_architecture_agrees_with_the_toolkit)
         for (int trial = 0; architecture && trial < 20000; trial++) {
             struct shape kernel = kernel_of(1, 1 + random_below(&seed, 1024 >> trial % 4),
                                             random_below(&seed, 256 >> trial % 3),
-                                            random_below(&seed, 240000 >> trial % 19));
+                                            random_below(&seed, 240000 >> trial % 18));
             kernel.subtype = trial % 5 ? 0 : 1 + random_below(&seed, 101);
             int expected = toolkit_blocks_per_sm(architecture, &kernel);
             compared += expected > 0;
