@@ -77,7 +77,7 @@ struct feature {
     void (*stop)(void);
 };
 
-extern const struct feature stacks_feature __attribute__((weak));
+extern const struct feature stacks_feature;
 extern const struct feature sync_check_feature __attribute__((weak));
 extern const struct feature devices_feature __attribute__((weak));
 extern const struct feature counters_feature __attribute__((weak));

@@ -1,4 +1,14 @@
 libcore_a_SOURCES += \
+    src/cli/symbols.c \
+    src/cli/symbols.h \
+    src/format/stack_records.h \
+    src/import/gaps_stacks.c \
+    src/import/symbols/binary.c \
+    src/import/symbols/binary.h \
+    src/import/symbols/catalog.c \
+    src/import/symbols/catalog.h \
+    src/import/symbols/resolve.c \
+    src/import/symbols/resolve.h \
     src/model/hot_functions.c \
     src/model/stack_writer.c \
     src/model/stack_writer.h \
@@ -6,4 +16,26 @@ libcore_a_SOURCES += \
     src/model/user_code.h
 
 libgapscope_so_SOURCES += \
-    capture/stacks/stacks.h
+    capture/stacks/cfi.c \
+    capture/stacks/cfi.h \
+    capture/stacks/cpu_clock.c \
+    capture/stacks/cpu_clock.h \
+    capture/stacks/definitions.c \
+    capture/stacks/definitions.h \
+    capture/stacks/memory.h \
+    capture/stacks/perf_ring.c \
+    capture/stacks/perf_ring.h \
+    capture/stacks/policy.c \
+    capture/stacks/policy.h \
+    capture/stacks/python.c \
+    capture/stacks/python.h \
+    capture/stacks/python_layout.c \
+    capture/stacks/python_layout.h \
+    capture/stacks/sampler.c \
+    capture/stacks/sampler.h \
+    capture/stacks/snapshot.c \
+    capture/stacks/snapshot.h \
+    capture/stacks/stacks.c \
+    capture/stacks/stacks.h \
+    capture/stacks/unwind.c \
+    capture/stacks/unwind.h

@@ -7,7 +7,7 @@
 
 /*
  * Each returns the stack's number in this process, for use in a record, or 0 where none could be
- * taken. They work whatever --stacks says, write the records that define the stack, and keep errno.
+ * taken. They work whatever --stacks says, and keep errno.
  */
 
 /* The calling thread's stack. Not for signal handlers. */
@@ -16,5 +16,8 @@ uint32_t stacks_take(void);
 /* The stack of the instruction that a signal interrupted. Safe in a handler; needs 4 KB of stack.
  */
 uint32_t stacks_take_interrupted(const ucontext_t *context);
+
+/* Writes out the stacks taken in handlers. Call it before writing a record that uses one. */
+void stacks_publish(void);
 
 #endif

@@ -33,7 +33,7 @@ struct gaps_extension {
     void (*free)(void *state);
 };
 
-extern const struct gaps_extension gaps_stacks_extension __attribute__((weak));
+extern const struct gaps_extension gaps_stacks_extension;
 extern const struct gaps_extension gaps_sync_check_extension __attribute__((weak));
 extern const struct gaps_extension gaps_devices_extension __attribute__((weak));
 

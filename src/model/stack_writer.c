@@ -45,7 +45,8 @@ uint32_t stack_writer_frame(struct stack_writer *writer, const struct frame_text
     char *label = make_label(&known);
     frame.label = builder_text(writer->builder, label);
     free(label);
-    frame.flags |= is_user_code(&known) ? FRAME_USER : 0;
+    enum code_owner owner = code_owner(&known);
+    frame.flags |= owner == CODE_USER ? FRAME_USER : owner == CODE_INSTALLED ? FRAME_INSTALLED : 0;
     struct stack_tables *tables = builder_stacks(writer->builder);
     *slot = (uint32_t)tables->frames.count;
     vec_push(&tables->frames, frame);
@@ -59,18 +60,32 @@ uint32_t stack_writer_reserve(struct stack_writer *writer)
     return (uint32_t)tables->stacks.count - 1;
 }
 
+static uint32_t find_frame(struct stack_writer *writer, const uint32_t *frames, size_t count,
+                           enum frame_flags flag)
+{
+    const char *callee = "";
+    for (uint32_t depth = 0; depth < count; depth++) {
+        const struct frame *frame = &builder_stacks(writer->builder)->frames.at[frames[depth]];
+        const char *function = builder_string_text(writer->builder, frame->function);
+        if (frame->flags & flag && !is_launch_wrapper(function, callee))
+            return depth;
+        callee = function;
+    }
+    return NONE;
+}
+
 void stack_writer_define(struct stack_writer *writer, uint32_t stack, const uint32_t *frames,
                          size_t count)
 {
     struct stack_tables *tables = builder_stacks(writer->builder);
     if (tables->members.count + count >= NONE)
         return;
-    struct stack defined = {(uint32_t)tables->members.count, (uint32_t)count, NONE};
-    for (uint32_t depth = 0; depth < count; depth++) {
+    uint32_t user_depth = find_frame(writer, frames, count, FRAME_USER);
+    if (user_depth == NONE)
+        user_depth = find_frame(writer, frames, count, FRAME_INSTALLED);
+    struct stack defined = {(uint32_t)tables->members.count, (uint32_t)count, user_depth};
+    for (size_t depth = 0; depth < count; depth++)
         vec_push(&tables->members, frames[depth]);
-        if (defined.user_depth == NONE && tables->frames.at[frames[depth]].flags & FRAME_USER)
-            defined.user_depth = depth;
-    }
     tables->stacks.at[stack] = defined;
 }
 

@@ -12,8 +12,9 @@ struct trace;
 
 enum frame_flags {
     FRAME_PYTHON = 1 << 0,
-    FRAME_INLINED = 1 << 1, /* into the next frame outwards */
-    FRAME_USER = 1 << 2,    /* the user's own code: not CUDA, the system or a framework */
+    FRAME_INLINED = 1 << 1,   /* into the next frame outwards */
+    FRAME_USER = 1 << 2,      /* the user's own code: not CUDA, the system or a framework */
+    FRAME_INSTALLED = 1 << 3, /* an installed package: stands in where a stack has no user code */
 };
 
 /* The names are strings of the trace, NO_STRING where unknown. */

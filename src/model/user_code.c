@@ -3,27 +3,33 @@
 #include "model/stacks.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 
 #define MATCHES(text, patterns) matches_any(text, patterns, COUNT_OF(patterns))
 
 // clang-format off
-static const char *const installed_packages[] = {"*/site-packages/*", "*/dist-packages/*"};
-
-/* Frameworks are listed for editable installs, and for traces that shorten paths. */
-static const char *const foreign_python_files[] = {
-    "<frozen *", "<built-in*", "<eval_with_key>*", "<string>", "*/lib/python3*/*",
-    "*/lib64/python3*/*", "*/torchinductor_*/*", "torch/*", "*/torch/*", "jax/*", "*/jax/_src/*",
-    "triton/*", "*/triton/runtime/*", "*/cupy/_core/*", "numpy/*", "transformers/*",
-    "threading.py", "runpy.py", "contextlib.py",
+static const char *const installed_paths[] = {
+    "*/site-packages/*", "*/dist-packages/*", "/lib/*", "/lib64/*", "/usr/lib/*", "/usr/lib64/*",
 };
 
-static const char *const system_folders[] = {
-    "/lib/*", "/lib64/*", "/usr/lib/*", "/usr/lib64/*", "/usr/local/cuda*", "/opt/cuda/*",
-    "/usr/local/nvidia/*", "*/lib-dynload/*", "*/nvidia/hpc_sdk/*",
+/* Relative patterns are for traces that shorten paths. */
+static const char *const platform_python_files[] = {
+    "<frozen *", "<built-in*", "<eval_with_key>*", "*/torchinductor_*/*", "torch/*",
+    "*-packages/torch/*", "*/pytorch/torch/*", "jax/*", "*/jax/_src/*", "triton/*",
+    "*-packages/triton/*", "*-packages/cupy/*", "*-packages/numba*", "*-packages/numpy/*",
+    "*-packages/cuda/*", "*-packages/tensorflow/*", "threading.py", "runpy.py", "contextlib.py",
 };
 
-static const char *const foreign_modules[] = {
+static const char *const standard_library[] = {"*/lib/python3*/*", "*/lib64/python3*/*"};
+
+static const char *const platform_folders[] = {
+    "/usr/local/cuda*", "/opt/cuda/*", "/usr/local/nvidia/*", "*/nvidia/hpc_sdk/*",
+    "*/lib-dynload/*", "*-packages/torch/*", "*-packages/nvidia/*", "*-packages/jax*",
+    "*-packages/cupy*", "*-packages/numpy*", "*-packages/triton/*", "*-packages/cuda/*",
+};
+
+static const char *const platform_modules[] = {
     "libgapscope.so*", "linux-vdso*", "ld-*.so*", "libc.so*", "libc-*.so", "libm.so*",
     "libpthread*", "libdl.so*", "libstdc++*", "libc++*", "libgcc_s*", "libgomp*", "libomp*",
     "libiomp*", "libffi*", "libasan*", "libtsan*", "libcuda.so*", "libcudart*", "libcupti*",
@@ -34,7 +40,7 @@ static const char *const foreign_modules[] = {
     "libuc[mpst].so*", "libpython*", "python", "python3", "python3.*", "__triton_launcher*",
 };
 
-static const char *const foreign_native_files[] = {
+static const char *const platform_native_files[] = {
     "/usr/include/*", "/usr/lib/*", "/usr/local/cuda*", "/opt/cuda/*", "*/include/c++/*",
     "*/targets/*-linux/include/*", "*/include/crt/*", "*/include/cuda*", "*/include/cccl/*",
     "*/thrust/*", "*/cub/*", "*/include/cutlass/*", "*/nvtx3/*", "*/pybind11/*", "*.stub.c",
@@ -42,7 +48,7 @@ static const char *const foreign_native_files[] = {
 };
 
 /* What static libraries and templates put in the user's binary. "__" is reserved in C and C++. */
-static const char *const foreign_functions[] = {
+static const char *const platform_functions[] = {
     "__cuda*", "__device_stub*", "__wrapper__device_stub*", "__nv*", "__sti__*", "__libc_*",
     "__gnu_cxx::*", "__cxa_*", "_start", "cuda[A-Z]*", "cu[A-Z]*", "cublas[A-Z]*", "cudnn[A-Z]*",
     "cufft[A-Z]*", "curand[A-Z]*", "cusolver[A-Z]*", "cusparse[A-Z]*", "nccl[A-Z]*", "nvtx[A-Z]*",
@@ -59,16 +65,53 @@ static bool matches_any(const char *text, const char *const *patterns, size_t co
     return false;
 }
 
-bool is_user_code(const struct frame_text *frame)
+bool is_platform_module(const char *path)
 {
-    if (MATCHES(frame->file, installed_packages) || MATCHES(frame->module, installed_packages))
-        return false;
+    return MATCHES(path, platform_folders) || MATCHES(basename(path), platform_modules);
+}
+
+static enum code_owner python_owner(const struct frame_text *frame)
+{
+    const char *file = frame->file;
+    if (!*file || MATCHES(file, platform_python_files))
+        return CODE_PLATFORM;
+    if (strstr(file, "-packages/") && MATCHES(file, installed_paths))
+        return CODE_INSTALLED;
+    if (MATCHES(file, standard_library))
+        return CODE_PLATFORM;
+    /* Neither an installed command's launcher nor `python -c` says where anything happened. */
+    bool launcher = strstr(file, "/bin/") && !strchr(basename(file), '.') &&
+                    strcmp(frame->function, "<module>") == 0;
+    return launcher || strcmp(file, "<string>") == 0 ? CODE_INSTALLED : CODE_USER;
+}
+
+enum code_owner code_owner(const struct frame_text *frame)
+{
     if (frame->flags & FRAME_PYTHON)
-        return *frame->file && !MATCHES(frame->file, foreign_python_files);
-    if (MATCHES(frame->module, system_folders) || MATCHES(basename(frame->module), foreign_modules))
-        return false;
-    if (*frame->file)
-        return !MATCHES(frame->file, foreign_native_files);
+        return python_owner(frame);
+    if (is_platform_module(frame->module))
+        return CODE_PLATFORM;
     /* A bare address may as well be in a static CUDA runtime as in the user's code. */
-    return *frame->function && !MATCHES(frame->function, foreign_functions);
+    if (*frame->file ? MATCHES(frame->file, platform_native_files)
+                     : !*frame->function || MATCHES(frame->function, platform_functions))
+        return CODE_PLATFORM;
+    return MATCHES(frame->module, installed_paths) ? CODE_INSTALLED : CODE_USER;
+}
+
+bool is_launch_wrapper(const char *caller, const char *callee)
+{
+    const char *stub = strstr(callee, "__device_stub_");
+    const char *end = strchrnul(caller, '<');
+    const char *name = end;
+    while (name > caller && name[-1] != ':')
+        name--;
+    if (!stub || name == end)
+        return false;
+    /* The stub's name holds the kernel's, mangled or, for a template, as it is. */
+    char mangled[256];
+    int length = (int)(end - name);
+    snprintf(mangled, sizeof mangled, "%d%.*s", length, length, name);
+    const char *plain = stub + strlen("__device_stub_");
+    return strstr(stub, mangled) ||
+           (strncmp(plain, name, length) == 0 && (plain[length] == '<' || !plain[length]));
 }

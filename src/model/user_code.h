@@ -15,7 +15,18 @@ struct frame_text {
     uint32_t flags; /* FRAME_PYTHON, FRAME_INLINED */
 };
 
+enum code_owner {
+    CODE_PLATFORM,  /* CUDA, the system, the interpreter, a tensor framework */
+    CODE_INSTALLED, /* some other package: the best there is where a program has no user code */
+    CODE_USER,
+};
+
 /* Unknown names must be empty here. */
-bool is_user_code(const struct frame_text *frame);
+enum code_owner code_owner(const struct frame_text *frame);
+
+bool is_platform_module(const char *path);
+
+/* Whether `caller` is the host function that nvcc writes under a kernel's name, around its stub. */
+bool is_launch_wrapper(const char *caller, const char *callee);
 
 #endif

@@ -1,0 +1,68 @@
+#include "capture/stacks/policy.h"
+
+#include "base/arith.h"
+
+enum {
+    SHORT_PAUSE_NS = 100000,
+    LONG_NS = 1000000, /* a pause or call this long is always worth a stack */
+    /* Each nanosecond spent on a stack takes this many of the thread's to pay off. */
+    WAIT_PRICE = 8,
+    LAUNCH_PRICE = 200,
+    CREDIT_NS = 100000000,
+    /* More than this is a page fault or another process's turn, not the stack's own cost. */
+    MAX_CHARGE_NS = 100000,
+};
+
+static bool afford(struct stack_policy *policy, struct allowance *allowance, int64_t now)
+{
+    policy->charged = allowance;
+    return allowance->paid_at - now < CREDIT_NS;
+}
+
+static bool may_block(enum call_class class)
+{
+    return call_is_sync(class) || class == CALL_COPY || class == CALL_ALLOC || class == CALL_FREE;
+}
+
+static bool submits(enum call_class class)
+{
+    return class == CALL_LAUNCH || class == CALL_GRAPH_LAUNCH || class == CALL_MEMSET ||
+           class == CALL_HOST_FUNCTION;
+}
+
+bool policy_wants_stack_on_entry(struct stack_policy *policy, enum call_class class, int64_t now)
+{
+    int64_t pause = now - policy->last_exit;
+    policy->longest_pause = max64(policy->longest_pause, pause);
+    return may_block(class) && (afford(policy, &policy->for_waits, now) || pause >= LONG_NS);
+}
+
+bool policy_wants_stack_on_exit(struct stack_policy *policy, enum call_class class, int64_t entered,
+                                int64_t now)
+{
+    policy->last_exit = now;
+    policy->charged = NULL;
+    policy->waited = policy->waited || call_is_sync(class);
+    bool is_long = now - entered >= LONG_NS;
+    if (!submits(class))
+        return is_long;
+
+    int64_t pause = policy->longest_pause;
+    bool waited = policy->waited;
+    policy->longest_pause = 0;
+    policy->waited = false;
+    if (is_long || pause >= LONG_NS)
+        return true;
+    return (waited || pause >= SHORT_PAUSE_NS) && afford(policy, &policy->for_launches, now);
+}
+
+void policy_charge(struct stack_policy *policy, int64_t from, int64_t to)
+{
+    struct allowance *allowance = policy->charged;
+    policy->last_exit = to;
+    if (allowance) {
+        int64_t price = allowance == &policy->for_waits ? WAIT_PRICE : LAUNCH_PRICE;
+        allowance->paid_at =
+            max64(allowance->paid_at, from) + min64(to - from, MAX_CHARGE_NS) * price;
+    }
+}

@@ -1,0 +1,192 @@
+/* Joins stacks, CPU clocks and the sampler to the recorder. */
+#include "capture/stacks/stacks.h"
+
+#include "capture/feature.h"
+#include "capture/stacks/cpu_clock.h"
+#include "capture/stacks/definitions.h"
+#include "capture/stacks/policy.h"
+#include "capture/stacks/sampler.h"
+#include "capture/stacks/snapshot.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+
+static enum {
+    STACKS_AUTO,
+    STACKS_NONE,
+    STACKS_ALL
+} mode;
+
+struct thread_state {
+    bool known;
+    bool is_main;
+    bool runs_backward; /* PyTorch's autograd thread */
+    struct address_range stack;
+    struct stack_policy policy;
+    struct cpu_clock clock;
+    struct sampled_thread *sampled;
+};
+
+static __thread struct thread_state this_thread;
+
+static _Atomic uintptr_t main_python_state;
+static _Atomic pthread_t main_handle;
+
+static struct address_range find_own_stack(void)
+{
+    pthread_attr_t attributes;
+    void *low = NULL;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &low, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    return (struct address_range){(uintptr_t)low, (uintptr_t)low + size};
+}
+
+static struct thread_state *get_thread(void)
+{
+    struct thread_state *thread = &this_thread;
+    if (thread->known)
+        return thread;
+    char name[16] = "";
+    prctl(PR_GET_NAME, name);
+    thread->known = true;
+    thread->is_main = capture_tid() == (uint32_t)getpid();
+    thread->runs_backward = strncmp(name, "pt_autograd", strlen("pt_autograd")) == 0;
+    thread->stack = find_own_stack();
+    thread->sampled = sampler_add_this_thread();
+    return thread;
+}
+
+uint32_t stacks_take(void)
+{
+    int saved_errno = errno;
+    struct thread_state *thread = get_thread();
+    /* The main thread frees the other threads' frames when Python shuts down, but not its own. */
+    struct snapshot snapshot = {
+        .registers = registers_here(),
+        .python = {python_thread_state(), pthread_self(), .trusted = thread->is_main},
+    };
+    if (thread->is_main) {
+        main_handle = snapshot.python.owner;
+        main_python_state = snapshot.python.state;
+    } else if (thread->runs_backward) {
+        snapshot.helped = (struct python_thread){main_python_state, main_handle, false, true};
+    }
+
+    uint32_t stack = 0;
+    if (definitions_lock()) {
+        uintptr_t sp = snapshot.registers.sp;
+        snapshot.memory =
+            range_holds(thread->stack, sp)
+                ? (struct stack_memory){(const void *)sp, sp, thread->stack.high, false}
+                : snapshot_copy_stack(sp); /* a coroutine's */
+        stack = snapshot_define(&snapshot);
+        stack = definitions_publish() ? stack : 0;
+        definitions_unlock();
+    }
+    errno = saved_errno;
+    return stack;
+}
+
+uint32_t stacks_take_interrupted(const ucontext_t *context)
+{
+    int saved_errno = errno;
+    uint32_t stack = 0;
+    if (definitions_lock()) {
+        struct registers registers = registers_of_context(context);
+        stack = snapshot_define(&(struct snapshot){
+            .registers = registers,
+            .memory = snapshot_copy_stack(registers.sp),
+            .python = {python_thread_state(), pthread_self()},
+        });
+        definitions_unlock();
+    }
+    errno = saved_errno;
+    return stack;
+}
+
+void stacks_publish(void)
+{
+    if (definitions_lock()) {
+        definitions_publish();
+        definitions_unlock();
+    }
+}
+
+static void read_mode(void)
+{
+    const char *value = getenv("GAPSCOPE_STACKS");
+    if (!value || !*value || strcmp(value, "auto") == 0)
+        mode = STACKS_AUTO;
+    else if (strcmp(value, "none") == 0)
+        mode = STACKS_NONE;
+    else if (strcmp(value, "all") == 0)
+        mode = STACKS_ALL;
+    else
+        capture_warn("GAPSCOPE_STACKS=%s is not none, auto or all; using auto", value);
+}
+
+static bool start(void)
+{
+    read_mode();
+    definitions_start();
+    cpu_clock_start();
+    const char *note = python_find();
+    bool samples = capture_option("GAPSCOPE_SAMPLE");
+    if (note && (mode != STACKS_NONE || samples))
+        capture_note("%s", note);
+    if (samples)
+        sampler_start();
+    return true;
+}
+
+static void give_stack(struct thread_state *thread, struct call *call, int64_t now)
+{
+    call->stack = stacks_take();
+    policy_charge(&thread->policy, now, capture_now());
+}
+
+static void call_enter(struct call *call)
+{
+    if (call->depth > 0 || !call->recorded)
+        return;
+    struct thread_state *thread = get_thread();
+    if (thread->sampled)
+        sampler_set_python_state(thread->sampled, python_thread_state());
+    cpu_clock_call_enter(&thread->clock, call);
+    if (mode == STACKS_AUTO &&
+        policy_wants_stack_on_entry(&thread->policy, call->type->class, call->start))
+        give_stack(thread, call, call->start);
+}
+
+static void call_exit(struct call *call)
+{
+    if (call->depth > 0 || !call->recorded)
+        return;
+    struct thread_state *thread = get_thread();
+    bool wanted =
+        mode == STACKS_ALL ||
+        (mode == STACKS_AUTO &&
+         policy_wants_stack_on_exit(&thread->policy, call->type->class, call->start, call->end));
+    if (wanted && !call->stack)
+        give_stack(thread, call, call->end);
+    cpu_clock_call_exit(&thread->clock, call);
+}
+
+static void stop(void)
+{
+    sampler_stop();
+    stacks_publish();
+}
+
+const struct feature stacks_feature = {
+    .start = start,
+    .call_enter = call_enter,
+    .call_exit = call_exit,
+    .tick = stacks_publish,
+    .stop = stop,
+};

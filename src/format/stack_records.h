@@ -1,0 +1,20 @@
+/* The records of stacks, samples and CPU clocks; docs/source-lines.md explains them. */
+#ifndef GAPSCOPE_FORMAT_STACK_RECORDS_H
+#define GAPSCOPE_FORMAT_STACK_RECORDS_H
+
+#include "format/record.h"
+
+/* `@` marks a stamp, `-` a signed field and quotes a text. Numbers are per process, from 1. */
+enum stack_record {
+    /* In lasting chunks. */
+    RECORD_MODULE = RECORDS_STACKS, /* number, "path", "build id", file size, modification time */
+    RECORD_NATIVE_FRAME,            /* number, module, address */
+    RECORD_PYTHON_FRAME,            /* number, "function", "file", line */
+    RECORD_STACK,                   /* number, frames from the innermost... */
+    RECORD_SYMBOL, /* native frame, then "function", "file", line, from the innermost inlined... */
+
+    RECORD_SAMPLE,      /* @end tid, duration, stack, is blocked */
+    RECORD_CPU_READING, /* @time tid, microseconds off the CPU, of which runnable, resolution */
+};
+
+#endif
