@@ -1,0 +1,83 @@
+#include "import/inputs.h"
+
+#include "base/error.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+    return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+}
+
+/* Profilers and gunzip leave two forms of one trace side by side. */
+static bool has_twin(const char *path)
+{
+    static const struct {
+        const char *suffix;
+        const char *preferred;
+    } twins[] = {{".nsys-rep", ".sqlite"}, {".qdrep", ".sqlite"}, {".gz", ""}};
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(twins); i++) {
+        if (!ends_with(path, twins[i].suffix))
+            continue;
+        int stem = (int)(strlen(path) - strlen(twins[i].suffix));
+        char *twin = xasprintf("%.*s%s", stem, path, twins[i].preferred);
+        found = access(twin, R_OK) == 0;
+        free(twin);
+    }
+    return found;
+}
+
+/* Returns whether it was there already. */
+static bool add_once(struct input_list *list, const char *path, bool from_folder)
+{
+    char *real = realpath(path, NULL);
+    bool added = true;
+    intern(&list->seen, real ? real : path, strlen(real ? real : path), &added);
+    if (added)
+        vec_push(&list->files, (struct input_file){xstrdup(path), from_folder});
+    free(real);
+    return !added;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+bool inputs_add(struct input_list *list, const char *path)
+{
+    struct dirent **entries = NULL;
+    int count = strcmp(path, "-") == 0 ? -1 : scandir(path, &entries, is_visible, versionsort);
+    if (count < 0)
+        return add_once(list, path, false);
+    bool known = false;
+    bool has_xla_trace = false;
+    for (int i = 0; i < count; i++)
+        has_xla_trace |= ends_with(entries[i]->d_name, ".trace.json.gz");
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        char *file = xasprintf("%s%s%s", path, ends_with(path, "/") ? "" : "/", name);
+        struct stat status;
+        bool repeats = has_twin(file) || (has_xla_trace && !strcmp(name, "perfetto_trace.json.gz"));
+        if (!repeats && stat(file, &status) == 0 && S_ISREG(status.st_mode))
+            known |= add_once(list, file, true);
+        free(file);
+        free(entries[i]);
+    }
+    free(entries);
+    return known;
+}
+
+void inputs_free(struct input_list *list)
+{
+    for (size_t i = 0; i < list->files.count; i++)
+        free(list->files.at[i].path);
+    vec_free(&list->files);
+    intern_free(&list->seen);
+}

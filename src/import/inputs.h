@@ -1,0 +1,27 @@
+/* The files that paths on a command line stand for. */
+#ifndef GAPSCOPE_IMPORT_INPUTS_H
+#define GAPSCOPE_IMPORT_INPUTS_H
+
+#include "base/intern.h"
+
+#include <stdbool.h>
+
+struct input_file {
+    char *path;
+    bool from_folder; /* so it need not be a trace */
+};
+
+struct input_list {
+    VEC(struct input_file) files;
+    struct intern_table seen;
+};
+
+/*
+ * A folder stands for its files, in natural order. A file comes once, however often it is named,
+ * and not at all where it only repeats another in a different form.
+ * Returns whether the path names a file that was listed before.
+ */
+bool inputs_add(struct input_list *list, const char *path);
+void inputs_free(struct input_list *list);
+
+#endif

@@ -1,0 +1,232 @@
+#include "import/nsys.h"
+
+#include "base/arith.h"
+#include "import/cupti.h"
+#include "import/nsys_session.h"
+#include "import/nsys_stacks.h"
+#include "import/overhead.h"
+
+enum nvtx_type {
+    NVTX_MARK = 34,
+    NVTX_THREAD_NAME = 39,
+    NVTX_PUSH_POP_RANGE = 59,
+    NVTX_START_END_RANGE = 60,
+    NVTX_TEXT_MARK = 65, /* these three were imported from an NVTXT file */
+    NVTX_TEXT_PUSH_POP_RANGE = 70,
+    NVTX_TEXT_START_END_RANGE = 71,
+};
+
+enum {
+    CLASS_BACKTRACE = 67 /* repeats a call, to carry its stack */
+};
+
+struct open_range {
+    int64_t start;
+    uint32_t thread;
+    uint32_t name;
+};
+
+struct nsys {
+    struct cupti_reader cupti;
+    struct pair_map call_stacks;
+    struct pair_map system_stacks;
+    struct pair_map nvtx_thread_names;
+    VEC(struct open_range) open_ranges;
+};
+
+static uint32_t thread_of(struct nsys *nsys, int64_t global_id)
+{
+    return cupti_thread(&nsys->cupti, global_pid(global_id), global_tid(global_id));
+}
+
+static uint32_t stack_of(const struct pair_map *stacks, int64_t id)
+{
+    return id == UNKNOWN ? NONE : pair_map_get(stacks, (uint64_t)id, 0);
+}
+
+ROW(call, start, end, eventClass, globalTid, correlationId, nameId, returnValue, callchainId);
+
+static void read_call(void *context, const void *fields)
+{
+    struct nsys *nsys = context;
+    struct cupti_reader *reader = &nsys->cupti;
+    const struct call_row *row = fields;
+    struct timing timing = cupti_timing(reader, row->start, row->end, row->correlationId);
+    uint32_t stack = stack_of(&nsys->call_stacks, row->callchainId);
+    if (row->eventClass == CLASS_BACKTRACE) {
+        struct call_detail detail = call_detail_of(timing.correlation);
+        detail.stack = stack;
+        builder_add_call_detail(reader->builder, cupti_process(reader, global_pid(row->globalTid)),
+                                detail);
+        return;
+    }
+    struct shape shape =
+        SHAPE(.kind = EVENT_CALL, .name = database_name(reader->database, row->nameId),
+              .flags = cupti_id(row->returnValue) ? SHAPE_FAILED : 0);
+    shape.stack = stack;
+    cupti_add_host(reader, thread_of(nsys, row->globalTid), shape, timing);
+}
+
+ROW(nvtx, start, end, eventType, text, textId, globalTid);
+
+static uint32_t nvtx_label(struct database *database, const struct nvtx_row *row)
+{
+    return row->text != UNKNOWN ? database_string(database, &row->text)
+                                : database_name(database, row->textId);
+}
+
+static void add_nvtx(struct nsys *nsys, const struct nvtx_row *row, enum event_kind kind,
+                     int64_t end)
+{
+    struct cupti_reader *reader = &nsys->cupti;
+    uint32_t name = nvtx_label(reader->database, row);
+    uint32_t thread = thread_of(nsys, row->globalTid);
+    if (end == UNKNOWN)
+        vec_push(&nsys->open_ranges, (struct open_range){row->start, thread, name});
+    else
+        cupti_add_host(reader, thread, SHAPE(.kind = kind, .name = name),
+                       cupti_timing(reader, row->start, end, 0));
+}
+
+static void read_nvtx(void *context, const void *fields)
+{
+    struct nsys *nsys = context;
+    const struct nvtx_row *row = fields;
+    switch (row->eventType) {
+    case NVTX_PUSH_POP_RANGE:
+    case NVTX_START_END_RANGE:
+    case NVTX_TEXT_PUSH_POP_RANGE:
+    case NVTX_TEXT_START_END_RANGE:
+    case UNKNOWN:
+        add_nvtx(nsys, row, EVENT_RANGE, row->end);
+        break;
+    case NVTX_MARK:
+    case NVTX_TEXT_MARK:
+        add_nvtx(nsys, row, EVENT_MARK, row->start);
+        break;
+    case NVTX_THREAD_NAME:
+        *pair_map_slot(&nsys->nvtx_thread_names, (uint64_t)global_pid(row->globalTid),
+                       (uint64_t)global_tid(row->globalTid)) =
+            nvtx_label(nsys->cupti.database, row);
+        break;
+    default:
+        break;
+    }
+}
+
+static void close_open_ranges(struct nsys *nsys)
+{
+    for (size_t i = 0; i < nsys->open_ranges.count; i++) {
+        const struct open_range *range = &nsys->open_ranges.at[i];
+        cupti_add_host(&nsys->cupti, range->thread,
+                       SHAPE(.kind = EVENT_RANGE, .name = range->name, .flags = SHAPE_UNFINISHED),
+                       (struct timing){range->start, max64(range->start, nsys->cupti.latest), 0});
+    }
+}
+
+ROW(span, start, end, globalTid, nameId, textId, callchainId);
+
+static uint32_t span_name(struct nsys *nsys, const struct span_row *row)
+{
+    return database_name(nsys->cupti.database, row->nameId != UNKNOWN ? row->nameId : row->textId);
+}
+
+static void add_span(struct nsys *nsys, const struct span_row *row, struct shape shape)
+{
+    cupti_add_host(&nsys->cupti, thread_of(nsys, row->globalTid), shape,
+                   cupti_timing(&nsys->cupti, row->start, row->end, 0));
+}
+
+static void read_system_call(void *context, const void *fields)
+{
+    struct nsys *nsys = context;
+    const struct span_row *row = fields;
+    struct shape shape = SHAPE(.kind = EVENT_SYSTEM, .name = span_name(nsys, row));
+    shape.stack = stack_of(&nsys->system_stacks, row->callchainId);
+    add_span(nsys, row, shape);
+}
+
+static void read_library_call(void *context, const void *fields)
+{
+    add_span(context, fields, SHAPE(.kind = EVENT_OPERATOR, .name = span_name(context, fields)));
+}
+
+static void read_overhead(void *context, const void *fields)
+{
+    struct nsys *nsys = context;
+    add_span(nsys, fields, overhead_shape(nsys->cupti.builder, span_name(nsys, fields)));
+}
+
+ROW(fault, start, end, globalPid, deviceId);
+
+static void read_page_fault(void *context, const void *fields)
+{
+    struct cupti_reader *reader = &((struct nsys *)context)->cupti;
+    const struct fault_row *row = fields;
+    struct shape shape =
+        SHAPE(.kind = EVENT_MIGRATION, .name = builder_text(reader->builder, "GPU page fault"));
+    builder_add_migration(
+        reader->builder, cupti_device(reader, global_pid(row->globalPid), row->deviceId),
+        builder_shape(reader->builder, &shape), cupti_timing(reader, row->start, row->end, 0));
+}
+
+ROW(memory, start, globalPid, deviceId, address, bytes, memKind, memoryOperationType,
+    correlationId);
+
+static void read_allocation(void *context, const void *fields)
+{
+    struct cupti_reader *reader = &((struct nsys *)context)->cupti;
+    const struct memory_row *row = fields;
+    if (cupti_memory_kind(reader, row->memKind) == MEMORY_DEVICE)
+        cupti_add_allocation(reader, global_pid(row->globalPid), row->deviceId, row->start,
+                             row->address, row->memoryOperationType == 0 ? row->bytes : 0);
+    if (row->correlationId > 0 && row->bytes >= 0) {
+        struct call_detail detail = call_detail_of((uint64_t)row->correlationId);
+        detail.bytes = row->bytes;
+        builder_add_call_detail(reader->builder, cupti_process(reader, global_pid(row->globalPid)),
+                                detail);
+    }
+}
+
+static void read_host_activity(struct nsys *nsys)
+{
+    static const struct database_table tables[] = {
+        {"CUPTI_ACTIVITY_KIND_RUNTIME", call_columns, read_call},
+        {"NVTX_EVENTS", nvtx_columns, read_nvtx},
+        {"OSRT_API", span_columns, read_system_call},
+        {"CUBLAS_EVENTS", span_columns, read_library_call},
+        {"CUDNN_EVENTS", span_columns, read_library_call},
+        {"MPI_P2P_EVENTS", span_columns, read_library_call},
+        {"MPI_COLLECTIVES_EVENTS", span_columns, read_library_call},
+        {"MPI_START_WAIT_EVENTS", span_columns, read_library_call},
+        {"MPI_OTHER_EVENTS", span_columns, read_library_call},
+        {"PROFILER_OVERHEAD", span_columns, read_overhead},
+        {"CUPTI_ACTIVITY_KIND_OVERHEAD", span_columns, read_overhead},
+        {"CUDA_UM_GPU_PAGE_FAULT_EVENTS", fault_columns, read_page_fault},
+        {"CUDA_GPU_MEMORY_USAGE_EVENTS", memory_columns, read_allocation},
+    };
+    database_scan_all(nsys->cupti.database, tables, COUNT_OF(tables), nsys);
+    close_open_ranges(nsys);
+}
+
+void nsys_import(struct database *database, struct builder *builder)
+{
+    struct nsys nsys = {.cupti = {.database = database, .builder = builder}};
+    database_read_names(database, NSYS_NAMES_TABLE);
+    cupti_read_system(&nsys.cupti);
+    cupti_read_activity(&nsys.cupti);
+
+    struct stack_writer writer = {.builder = builder};
+    nsys_read_stacks(database, "CUDA_CALLCHAINS", &writer, &nsys.call_stacks);
+    nsys_read_stacks(database, "OSRT_CALLCHAINS", &writer, &nsys.system_stacks);
+    read_host_activity(&nsys);
+    nsys_read_samples(&nsys.cupti, &writer);
+    nsys_read_session(&nsys.cupti, &nsys.nvtx_thread_names);
+
+    stack_writer_free(&writer);
+    pair_map_free(&nsys.call_stacks);
+    pair_map_free(&nsys.system_stacks);
+    pair_map_free(&nsys.nvtx_thread_names);
+    vec_free(&nsys.open_ranges);
+    cupti_reader_free(&nsys.cupti);
+}

@@ -1,0 +1,22 @@
+#include "import/overhead.h"
+
+#include <string.h>
+
+struct shape overhead_shape(const struct builder *builder, uint32_t name)
+{
+    static const struct {
+        const char *words;
+        enum overhead_kind kind;
+    } kinds[] = {
+        {"command buffer full", OVERHEAD_QUEUE_FULL},
+        {"module loading", OVERHEAD_LOAD},
+        {"function loading", OVERHEAD_LOAD},
+        {"driver compiler", OVERHEAD_LOAD},
+        {"JIT", OVERHEAD_LOAD},
+    };
+    struct shape shape = SHAPE(.kind = EVENT_OVERHEAD, .name = name, .subtype = OVERHEAD_PROFILER);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (strcasestr(builder_string_text(builder, name), kinds[i].words))
+            shape.subtype = kinds[i].kind;
+    return shape;
+}
