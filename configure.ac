@@ -53,6 +53,9 @@ AC_SUBST([CUDA_CPPFLAGS])
 AS_IF([test -n "$CUDA_ROOT"], [AC_DEFINE([HAVE_CUDA], [1], [CUDA's headers are present.])])
 AM_CONDITIONAL([HAVE_CUDA], [test -n "$CUDA_ROOT"])
 AM_CONDITIONAL([HAVE_NVCC], [test -n "$NVCC"])
+# CUPTI 12.8 gave PM sampling the ring mode that --counters needs.
+AM_CONDITIONAL([HAVE_PM_SAMPLING], [test -n "$CUDA_ROOT" && grep -qs hwBufferAppendMode \
+    "$CUDA_ROOT/include/cupti_pmsampling.h" "$CUDA_ROOT/extras/CUPTI/include/cupti_pmsampling.h"])
 
 AC_SUBST([MACHINE], [$(uname -m)])
 AC_CONFIG_FILES([Makefile])

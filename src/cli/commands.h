@@ -7,6 +7,7 @@ int command_view(int argc, char **argv) __attribute__((weak));
 int command_report(int argc, char **argv) __attribute__((weak));
 int command_diff(int argc, char **argv) __attribute__((weak));
 int command_export(int argc, char **argv) __attribute__((weak));
+int command_resolve(int argc, char **argv);
 int command_doctor(int argc, char **argv) __attribute__((weak));
 
 #endif

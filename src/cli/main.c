@@ -23,6 +23,7 @@ static const struct command {
     {"report", command_report, "[--json] FILE...", "say why the GPU was idle, and what to fix"},
     {"diff", command_diff, "BEFORE AFTER", "say what changed between two traces"},
     {"export", command_export, "-o OUT FILE...", "write for Perfetto, SQL or spreadsheets"},
+    {"resolve", command_resolve, "FILE...", "store source lines in an LD_PRELOAD recording"},
     {"doctor", command_doctor, "", "check that recording works here"},
 };
 
@@ -32,7 +33,7 @@ static void print_usage(FILE *out)
           "Tells why the GPU is idle.\n\n",
           out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-7s%-22s%s\n", commands[i].name, commands[i].arguments,
+        fprintf(out, "  %-8s%-22s%s\n", commands[i].name, commands[i].arguments,
                 commands[i].summary);
     fputs("\nFILE is a .gaps recording, an Nsight Systems report or SQLite export, a PyTorch,\n"
           "JAX or TensorFlow JSON trace, an nvprof database, a folder of these, or - for\n"
