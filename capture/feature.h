@@ -78,7 +78,7 @@ struct feature {
 };
 
 extern const struct feature stacks_feature;
-extern const struct feature sync_check_feature __attribute__((weak));
+extern const struct feature sync_check_feature;
 extern const struct feature devices_feature __attribute__((weak));
 extern const struct feature counters_feature __attribute__((weak));
 

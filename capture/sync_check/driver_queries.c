@@ -1,0 +1,95 @@
+#include "capture/sync_check/driver_queries.h"
+
+#include "capture/feature.h"
+
+#include <stdatomic.h>
+
+#define DRIVER_FUNCTIONS(X)   \
+    X(cuCtxGetCurrent)        \
+    X(cuLaunchHostFunc)       \
+    X(cuPointerGetAttributes) \
+    X(cuStreamGetCtx)         \
+    X(cuStreamGetFlags)       \
+    X(cuStreamIsCapturing)
+
+#define DECLARE(name) __typeof__ (&(name))(name);
+static struct {
+    DRIVER_FUNCTIONS(DECLARE)
+} driver;
+
+static atomic_bool contexts_merged;
+static atomic_uint_fast64_t thread_count;
+
+bool driver_start(void)
+{
+    bool found = true;
+#define LOOK_UP(name) found &= (driver.name = DRIVER_FUNCTION(name)) != NULL;
+    DRIVER_FUNCTIONS(LOOK_UP)
+    return found;
+}
+
+enum memory_place driver_place_of(const struct copy_end *end)
+{
+    if (end->type != CU_MEMORYTYPE_UNIFIED)
+        return PLACE_DEVICE;
+    unsigned type = 0;
+    unsigned is_managed = 0;
+    CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                    CU_POINTER_ATTRIBUTE_IS_MANAGED};
+    driver.cuPointerGetAttributes(2, wanted, (void *[]){&type, &is_managed}, end->buffer.address);
+    if (is_managed)
+        return PLACE_MANAGED;
+    if (type == CU_MEMORYTYPE_HOST)
+        return PLACE_PINNED;
+    return type == CU_MEMORYTYPE_DEVICE ? PLACE_DEVICE : PLACE_PAGEABLE;
+}
+
+bool driver_is_capturing(CUstream stream)
+{
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (stream != CU_STREAM_LEGACY)
+        driver.cuStreamIsCapturing(stream, &status);
+    return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+uint64_t driver_identify_context(CUcontext context)
+{
+    if (!context)
+        driver.cuCtxGetCurrent(&context);
+    return contexts_merged ? 0 : (uintptr_t)context;
+}
+
+/* Odd, and so never a real handle. */
+static uint64_t per_thread_handle(void)
+{
+    static _Thread_local uint64_t handle;
+    if (!handle)
+        handle = 2 * ++thread_count + 1;
+    return handle;
+}
+
+struct order_stream driver_identify_stream(CUstream stream)
+{
+    if (stream == CU_STREAM_LEGACY)
+        return (struct order_stream){driver_identify_context(NULL), 0, HOLDER_LEGACY_STREAM};
+    if (stream == CU_STREAM_PER_THREAD)
+        return (struct order_stream){driver_identify_context(NULL), per_thread_handle(),
+                                     HOLDER_BLOCKING_STREAM};
+    CUcontext context = NULL;
+    unsigned flags = 0;
+    driver.cuStreamGetCtx(stream, &context);
+    driver.cuStreamGetFlags(stream, &flags);
+    return (struct order_stream){driver_identify_context(context), (uintptr_t)stream,
+                                 flags & CU_STREAM_NON_BLOCKING ? HOLDER_NON_BLOCKING_STREAM
+                                                                : HOLDER_BLOCKING_STREAM};
+}
+
+void driver_merge_contexts(void)
+{
+    contexts_merged = true;
+}
+
+bool driver_queue_function(CUstream stream, CUhostFn function, void *argument)
+{
+    return driver.cuLaunchHostFunc(stream, function, argument) == CUDA_SUCCESS;
+}

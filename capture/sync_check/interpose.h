@@ -1,0 +1,42 @@
+/*
+ * libgapscope-sync.so stands between the program and libc, so that guarded pages stay invisible
+ * to it. It is preloaded only for the check, and knows nothing of guards: the shim attaches these.
+ */
+#ifndef GAPSCOPE_SYNC_CHECK_INTERPOSE_H
+#define GAPSCOPE_SYNC_CHECK_INTERPOSE_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+struct span {
+    uintptr_t from;
+    uintptr_t to;
+};
+
+/* Memory that stays unprotected while the kernel may use it. */
+struct loan {
+    struct span memory;
+    uint64_t as_of;
+    unsigned slot;
+};
+
+/* Each keeps errno. */
+struct interpose_hooks {
+    /* SIGSEGV, SIGTRAP or SIGABRT. Returns false for one that is the program's. */
+    bool (*claim_signal)(int number, const siginfo_t *info, ucontext_t *context);
+    struct loan (*lend)(struct span memory);
+    void (*note_use)(const struct loan *loan, struct span used, bool written, const char *function);
+    void (*take_back)(const struct loan *loan);
+    /* The kernel is about to use memory at a time, and a place, that no wrapper will see. */
+    void (*lose_sight)(void);
+    /* The process may end without its exit handlers, as a race's wrong data often makes it. */
+    void (*before_death)(void);
+};
+
+/* The library's one entry point, which the shim looks up by this name. */
+#define INTERPOSE_ATTACH "gapscope_sync_attach_v1"
+void gapscope_sync_attach_v1(const struct interpose_hooks *hooks);
+
+#endif

@@ -1,0 +1,326 @@
+#include "capture/sync_check/tracking.h"
+
+#include "capture/stacks/stacks.h"
+#include "capture/sync_check/driver_queries.h"
+#include "capture/sync_check/faults.h"
+#include "capture/sync_check/pages.h"
+#include "capture/sync_check/pinned.h"
+#include "capture/sync_check/records.h"
+#include "capture/sync_check/unseen_io.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+struct tracked_call {
+    struct driver_call decoded;
+    bool is_download;
+    bool has_reach;
+    struct order_reach reach; /* of a call that may turn out to have waited */
+};
+
+static _Thread_local struct tracked_call current;
+static atomic_bool graphs_may_order;
+static atomic_bool kernels_share_memory;
+
+static void give_up_all(void)
+{
+    struct order_reach reach = {0};
+    order_reach_all(guards_order(), &reach);
+    guards_give_up(&reach);
+}
+
+static void complete_all(void)
+{
+    struct order_reach reach = {0};
+    order_reach_all(guards_order(), &reach);
+    guards_complete(&reach, 0);
+}
+
+/* Copies and memsets order the host by where their memory is; see CUDA's "API sync behavior". */
+static enum call_role role_of_copy(struct tracked_call *tracked)
+{
+    const struct driver_call *call = &tracked->decoded;
+    enum memory_place from = driver_place_of(&call->source);
+    enum memory_place to = driver_place_of(&call->destination);
+    if ((from == PLACE_DEVICE && to == PLACE_DEVICE) || !host_buffer_bytes(&call->source.buffer))
+        return ROLE_WORK;
+    bool within_host = (from == PLACE_PINNED || from == PLACE_PAGEABLE) && to == PLACE_PINNED;
+    if (call->role == ROLE_BLOCKING_COPY || to == PLACE_PAGEABLE || within_host)
+        return ROLE_BLOCKING_COPY;
+    tracked->is_download = to == PLACE_PINNED;
+    return from == PLACE_PINNED || to == PLACE_PINNED ? ROLE_ASYNC_COPY : ROLE_WORK;
+}
+
+static enum call_role role_of_memset(const struct driver_call *call)
+{
+    struct copy_end target = {CU_MEMORYTYPE_UNIFIED, host_buffer_flat((uintptr_t)call->object, 1)};
+    return driver_place_of(&target) == PLACE_DEVICE ? ROLE_WORK : ROLE_BLOCKING_COPY;
+}
+
+/* A captured call runs nothing now, but may make the graph order its host or other streams. */
+static enum call_role settle_role(struct tracked_call *tracked)
+{
+    const struct driver_call *call = &tracked->decoded;
+    switch (call->role) {
+    case ROLE_ASYNC_COPY:
+    case ROLE_BLOCKING_COPY:
+        return driver_is_capturing(call->stream) ? ROLE_NONE : role_of_copy(tracked);
+    case ROLE_BLOCKING_MEMSET:
+        return role_of_memset(call);
+    case ROLE_HOST_FUNCTION:
+    case ROLE_STREAM_SIGNAL:
+    case ROLE_STREAM_AWAIT:
+    case ROLE_UNFOLLOWED_ORDER:
+        return driver_is_capturing(call->stream) ? ROLE_ORDERING_NODE : call->role;
+    case ROLE_RECORD_EVENT:
+    case ROLE_STREAM_WAIT_EVENT:
+        if ((call->flags || guards_any_pending()) && driver_is_capturing(call->stream))
+            return call->flags ? ROLE_ORDERING_NODE : ROLE_NONE; /* their one flag is "external" */
+        return call->role;
+    default:
+        return call->role;
+    }
+}
+
+static void reach_stream(CUstream handle, struct order_reach *reach)
+{
+    struct order_stream stream = driver_identify_stream(handle);
+    LOCKED(order_reach_stream(guards_order(), stream, reach));
+}
+
+/* False for a call that does not wait. */
+static bool take_reach(const struct driver_call *call, struct order_reach *reach)
+{
+    uint64_t context;
+    switch (call->role) {
+    case ROLE_SYNC_STREAM:
+    case ROLE_QUERY_STREAM:
+    case ROLE_BLOCKING_COPY:
+        reach_stream(call->stream, reach);
+        return true;
+    case ROLE_SYNC_EVENT:
+    case ROLE_QUERY_EVENT:
+    case ROLE_TIME_EVENTS:
+        LOCKED({
+            order_reach_event(guards_order(), (uintptr_t)call->object, reach);
+            order_reach_event(guards_order(), (uintptr_t)call->second_event, reach);
+        });
+        return true;
+    case ROLE_SYNC_CONTEXT:
+        context = driver_identify_context(call->object);
+        LOCKED(order_reach_context(guards_order(), context, reach));
+        return true;
+    case ROLE_FREE_DEVICE:
+        LOCKED(order_reach_all(guards_order(), reach));
+        return call->object;
+    default:
+        return false;
+    }
+}
+
+static void on_stream_reached(void *reach)
+{
+    LOCKED(guards_complete(reach, 0));
+    free(reach);
+}
+
+static void give_up_stream(CUstream stream)
+{
+    struct order_reach reach = {0};
+    reach_stream(stream, &reach);
+    LOCKED(guards_give_up(&reach));
+}
+
+/* Ours runs just before the program's, which may use the buffers or tell a thread to. */
+static void precede_host_function(CUstream stream)
+{
+    struct order_reach *reach = calloc(1, sizeof *reach);
+    if (reach)
+        reach_stream(stream, reach);
+    if (reach && copy_set_next(&reach->copies, 0) == MAX_COPIES) {
+        free(reach);
+    } else if (!reach || !driver_queue_function(stream, on_stream_reached, reach)) {
+        free(reach);
+        give_up_stream(stream);
+    }
+}
+
+/* These may let the host know, or free the pages, before the call returns. */
+static void act_before(const struct driver_call *call)
+{
+    if (call->role == ROLE_FREE_HOST) {
+        struct span memory = pinned_remove(call->object);
+        LOCKED({
+            guards_release(memory);
+            if (memory.to)
+                complete_all(); /* unpinning waits for the device */
+        });
+    } else if (call->role == ROLE_END_CONTEXT) {
+        LOCKED({
+            complete_all();
+            guards_drop_all();
+        });
+    } else if (!guards_any_pending()) {
+        return;
+    } else if (call->role == ROLE_HOST_FUNCTION) {
+        precede_host_function(call->stream);
+    } else if (call->role == ROLE_STREAM_SIGNAL) {
+        give_up_stream(call->stream);
+    } else if (call->role == ROLE_UNFOLLOWED_ORDER ||
+               (call->role == ROLE_GRAPH_LAUNCH && graphs_may_order)) {
+        LOCKED(give_up_all());
+    }
+}
+
+void tracking_enter(const struct call *call)
+{
+    struct tracked_call *tracked = &current;
+    tracked->decoded = driver_call_decode(call->type->cbid, call->type->name, call->params);
+    tracked->has_reach = false;
+    if (tracked->decoded.role == ROLE_NONE)
+        return;
+    tracked->decoded.role = settle_role(tracked);
+    act_before(&tracked->decoded);
+    if (guards_any_pending()) {
+        tracked->reach = (struct order_reach){0};
+        tracked->has_reach = take_reach(&tracked->decoded, &tracked->reach);
+    }
+}
+
+static struct call_mark mark_of(const struct call *call, bool with_stack)
+{
+    struct call *outermost = call->outermost;
+    if (with_stack && !outermost->stack)
+        outermost->stack = stacks_take();
+    return (struct call_mark){outermost->start, call->tid, outermost->stack};
+}
+
+static void add_copy(const struct call *call, const struct tracked_call *tracked)
+{
+    const struct driver_call *decoded = &tracked->decoded;
+    struct guarded_copy copy = {
+        .buffer = tracked->is_download ? decoded->destination.buffer : decoded->source.buffer,
+        .call = mark_of(call, true),
+        .is_download = tracked->is_download,
+    };
+    struct span extent = host_buffer_extent(&copy.buffer);
+    copy.pages = pinned_protectable_pages(extent);
+    if (unseen_io_in_use()) {
+        bool has_gaps = extent.to - extent.from != host_buffer_bytes(&copy.buffer);
+        copy.pages = has_gaps ? (struct span){0} : span_common(copy.pages, pages_within(extent));
+    }
+    struct order_stream stream = driver_identify_stream(decoded->stream);
+    LOCKED({
+        guards_add_copy(stream, &copy);
+        faults_earn_steps();
+    });
+    records_drain();
+}
+
+static void finish_wait(const struct call *call, struct tracked_call *tracked)
+{
+    enum call_role role = tracked->decoded.role;
+    bool is_explicit =
+        role == ROLE_SYNC_STREAM || role == ROLE_SYNC_EVENT || role == ROLE_SYNC_CONTEXT;
+    bool is_judged = is_explicit && call_is_sync(call->outermost->type->class) &&
+                     !kernels_share_memory && !unseen_io_in_use();
+    if (is_explicit)
+        checked_thread.last_wait = mark_of(call, false);
+    LOCKED(guards_complete(&tracked->reach, is_judged ? call->outermost->correlation : 0));
+}
+
+static void add_to_stream(const struct call *call, const struct driver_call *decoded)
+{
+    struct order *order = guards_order();
+    struct order_stream stream = driver_identify_stream(decoded->stream);
+    struct order_reach reach = {0};
+    if (decoded->role == ROLE_RECORD_EVENT) {
+        LOCKED(order_reach_stream(order, stream, &reach));
+        struct call_mark mark = mark_of(call, copy_set_next(&reach.copies, 0) < MAX_COPIES);
+        LOCKED(order_record_event(order, stream, (uintptr_t)decoded->object, mark));
+    }
+    LOCKED({
+        if (decoded->role == ROLE_STREAM_WAIT_EVENT)
+            order_reach_event(order, (uintptr_t)decoded->object, &reach);
+        else if (decoded->role == ROLE_STREAM_AWAIT)
+            order_reach_all(order, &reach);
+        else if (decoded->role != ROLE_RECORD_EVENT)
+            order_add_work(order, stream);
+        order_add_dependency(order, stream, &reach);
+        if (order->overflowed)
+            give_up_all();
+    });
+}
+
+static void follow_order(const struct call *call, const struct driver_call *decoded)
+{
+    switch (decoded->role) {
+    case ROLE_WORK:
+    case ROLE_GRAPH_LAUNCH:
+    case ROLE_ASYNC_COPY:
+    case ROLE_HOST_FUNCTION:
+    case ROLE_STREAM_SIGNAL:
+    case ROLE_STREAM_AWAIT:
+    case ROLE_RECORD_EVENT:
+    case ROLE_STREAM_WAIT_EVENT:
+        if (!driver_is_capturing(decoded->stream))
+            add_to_stream(call, decoded);
+        break;
+    case ROLE_DESTROY_STREAM:
+        LOCKED(order_destroy_stream(guards_order(), (uintptr_t)decoded->object));
+        break;
+    case ROLE_DESTROY_EVENT:
+        LOCKED(order_destroy_event(guards_order(), (uintptr_t)decoded->object));
+        break;
+    default:
+        break;
+    }
+}
+
+static void note_facts(const struct driver_call *call)
+{
+    switch (call->role) {
+    case ROLE_ALLOCATE_HOST:
+        pinned_add_allocation(*(void *const *)call->object, call->bytes);
+        break;
+    case ROLE_REGISTER_HOST:
+        pinned_add_registration(call->object, call->bytes, call->flags);
+        break;
+    case ROLE_ASYNC_COPY:
+    case ROLE_UNSEEN_COPIES:
+    case ROLE_GRAPH_LAUNCH:
+        LOCKED(guards_add_unseen(0));
+        break;
+    case ROLE_SYNC_CONTEXT:
+        LOCKED(guards_note_device_idle());
+        break;
+    case ROLE_ORDERING_NODE:
+        graphs_may_order = true;
+        break;
+    case ROLE_SHARED_MEMORY:
+        kernels_share_memory = true;
+        break;
+    case ROLE_GREEN_CONTEXT:
+        LOCKED(give_up_all());
+        driver_merge_contexts();
+        break;
+    default:
+        break;
+    }
+}
+
+void tracking_exit(const struct call *call)
+{
+    struct tracked_call *tracked = &current;
+    if (tracked->decoded.role == ROLE_NONE || call->result != CUDA_SUCCESS)
+        return;
+    if (tracked->decoded.role == ROLE_ASYNC_COPY && capture_is_recording()) {
+        add_copy(call, tracked);
+        return;
+    }
+    if (tracked->has_reach)
+        finish_wait(call, tracked);
+    else if (guards_any_pending())
+        follow_order(call, &tracked->decoded);
+    note_facts(&tracked->decoded);
+}
