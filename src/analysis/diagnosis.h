@@ -10,6 +10,7 @@
 
 #include "analysis/findings.h"
 #include "analysis/gaps.h"
+#include "analysis/occupancy.h"
 #include "analysis/queue.h"
 #include "analysis/waits.h"
 #include "base/progress.h"
@@ -29,10 +30,14 @@ struct device_diagnosis {
     int64_t end;   /* of its last: what follows is the tail */
     int64_t idle;
     int64_t causes[CAUSE_COUNT]; /* sums to `idle` */
-    uint32_t first_gap;          /* in diagnosis.gaps */
+    struct sm_fill fill;
+    double pinned_bandwidth; /* the best of its large pinned copies, in bytes a second; or 0 */
+    uint32_t first_gap;      /* in diagnosis.gaps */
     uint32_t gap_count;
     uint32_t first_op; /* in diagnosis.device_order */
     uint32_t op_count;
+    uint32_t first_blind_spot;
+    uint32_t blind_spot_count;
 };
 
 struct stream_diagnosis {
@@ -62,6 +67,8 @@ struct diagnosis {
     VEC(uint32_t) longest_gaps; /* longest first; at most MAX_LONGEST_GAPS */
     VEC(struct gap_sums) gap_sums;
     VEC(struct gap_peaks) gap_peaks;
+    VEC(struct blind_spot) blind_spots; /* by device and then time */
+    VEC(uint32_t) unowned_overhead;     /* per process: a lane of overhead of no thread, or NONE */
 
     struct queue_index stream_queues;
     struct queue_index device_queues;

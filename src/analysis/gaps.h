@@ -99,9 +99,15 @@ uint32_t gap_find_first(const struct trace *trace, const struct diagnosis *diagn
 uint32_t gap_find_last(const struct trace *trace, const struct diagnosis *diagnosis, uint32_t first,
                        uint32_t stop, struct gap_filter filter);
 
+/* A time in which records of a device were lost, so that it may have been busy. */
+struct blind_spot {
+    int64_t start;
+    int64_t end;
+};
+
 /* The idle time of all gaps before every GAPS_PER_SUM-th, by largest cause. */
 struct gap_sums {
-    int64_t causes[CAUSE_COUNT];
+    uint64_t causes[CAUSE_COUNT]; /* only differences within a device mean anything */
 };
 
 /* The longest of GAPS_PER_PEAK gaps, by largest cause. */

@@ -31,6 +31,17 @@ struct wait {
 /* The wait that a depth-0 call is, or is a part of; or NULL. O(log n). */
 const struct wait *wait_of_call(const struct diagnosis *diagnosis, uint32_t call);
 
+/* The index of the first wait that ends at or after a call, in the order of their numbers. */
+size_t wait_first_from(const struct diagnosis *diagnosis, uint32_t call);
+
+/* How long the thread could do nothing else. */
+static inline int64_t wait_blocked(const struct trace *trace, const struct wait *wait)
+{
+    if (wait->kind == WAIT_HIDDEN || wait->kind == WAIT_QUEUE_FULL)
+        return wait->waited;
+    return trace->end.at[wait->call] - trace->start.at[wait->first_call];
+}
+
 /* Why a stream was not running its next operation. */
 enum hold_reason {
     HOLD_HOST,           /* it had not been launched */
@@ -55,6 +66,10 @@ struct dependency {
 
 /* Or NULL. O(log n). */
 const struct dependency *dependency_of(const struct diagnosis *diagnosis, uint32_t op);
+
+/* When a dependency, which may be NULL, let go of an operation that was otherwise `ready`. */
+int64_t dependency_release(const struct trace *trace, const struct dependency *dependency,
+                           int64_t ready);
 
 /* The time for which a stream stood empty before an operation. */
 struct stream_wait {

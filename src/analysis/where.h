@@ -10,6 +10,10 @@
 /* Of a call, or of the launch of an operation: "step (train.py:41)", "aten::item in forward". */
 char *where_event(const struct trace *trace, uint32_t event);
 
+/* Of host work: "load_batch, before step (train.py:38)". */
+struct pause;
+char *where_pause(const struct trace *trace, const struct pause *pause);
+
 /* Of whatever the launching thread spent most of the gap on. */
 char *where_gap(const struct trace *trace, const struct diagnosis *diagnosis,
                 const struct gap *gap);

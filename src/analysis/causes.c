@@ -1,0 +1,275 @@
+/* Splits a gap by what held back the operation that ends it. */
+#include "analysis/events.h"
+#include "analysis/passes.h"
+
+static const struct {
+    const char *name;
+    const char *meaning;
+} causes[CAUSE_COUNT] = {
+    [CAUSE_HOST] = {"host", "the launching thread was outside CUDA"},
+    [CAUSE_LAUNCH] = {"launch", "inside a launch call, or normal launch latency"},
+    [CAUSE_SYNC] = {"sync", "returning from an explicit wait"},
+    [CAUSE_COPY] = {"copy", "inside a blocking or staged copy"},
+    [CAUSE_ALLOC] = {"alloc", "allocating, freeing or pinning memory"},
+    [CAUSE_LOAD] = {"load", "context creation, module loading or JIT"},
+    [CAUSE_API] = {"api", "inside some other CUDA call"},
+    [CAUSE_QUEUE] = {"queue", "launched work had not started"},
+    [CAUSE_DEPENDENCY] = {"dependency", "waiting for an event, another GPU or a callback"},
+    [CAUSE_PROFILER] = {"profiler", "the tracer's own work"},
+    [CAUSE_UNKNOWN] = {"unknown", "the trace lacks the evidence"},
+};
+
+const char *cause_name(enum cause cause)
+{
+    return causes[cause].name;
+}
+
+const char *cause_meaning(enum cause cause)
+{
+    return causes[cause].meaning;
+}
+
+enum cause idle_main_cause(const struct idle_time *idle)
+{
+    enum cause largest = CAUSE_UNKNOWN;
+    for (int cause = 0; cause < CAUSE_COUNT; cause++)
+        if (idle->causes[cause] > idle->causes[largest])
+            largest = cause;
+    return largest;
+}
+
+/* Records that know better than the depth-0 call what the time went on, the most certain first. */
+enum overlay {
+    OVERLAY_THREAD_OVERHEAD,
+    OVERLAY_UNOWNED_OVERHEAD, /* whose thread is unknown: it counts only inside a call */
+    OVERLAY_DRIVER_CALLS,
+    OVERLAY_COUNT
+};
+
+struct split {
+    const struct trace *trace;
+    const struct diagnosis *diagnosis;
+    const struct lane *overlays[OVERLAY_COUNT]; /* NULL where they have nothing to say */
+    struct idle_time *idle;
+    int64_t from;
+    int64_t to;
+};
+
+static enum cause overlay_cause(const struct shape *shape, enum cause beneath)
+{
+    if (shape->kind == EVENT_CALL)
+        return shape->subtype == CALL_LOAD ? CAUSE_LOAD : beneath;
+    if (shape->subtype == OVERHEAD_QUEUE_FULL)
+        return beneath;
+    return shape->subtype == OVERHEAD_LOAD ? CAUSE_LOAD : CAUSE_PROFILER;
+}
+
+static void charge_beneath(const struct split *split, int overlay, int64_t from, int64_t to,
+                           enum cause cause)
+{
+    const struct trace *trace = split->trace;
+    int overlay_stop = cause == CAUSE_HOST ? OVERLAY_UNOWNED_OVERHEAD : OVERLAY_COUNT;
+    while (overlay < overlay_stop && !split->overlays[overlay])
+        overlay++;
+    if (overlay >= overlay_stop || from >= to) {
+        split->idle->causes[cause] += to - from;
+        return;
+    }
+    const struct lane *lane = split->overlays[overlay];
+    for (uint32_t event = lane_first_ending(trace, lane, from);
+         event < lane_stop(lane) && trace->start.at[event] < to; event++) {
+        int64_t start = clamp64(trace->start.at[event], from, to);
+        int64_t end = clamp64(trace->end.at[event], start, to);
+        charge_beneath(split, overlay + 1, from, start, cause);
+        split->idle->causes[overlay_cause(trace_shape(trace, event), cause)] += end - start;
+        from = end;
+    }
+    charge_beneath(split, overlay + 1, from, to, cause);
+}
+
+static enum cause call_cause(const struct trace *trace, uint32_t call)
+{
+    const struct shape *shape = trace_shape(trace, call);
+    switch (shape->subtype) {
+    case CALL_LAUNCH:
+    case CALL_GRAPH_LAUNCH:
+    case CALL_HOST_FUNCTION:
+    case CALL_MEMSET:
+        return CAUSE_LAUNCH;
+    case CALL_COPY: {
+        uint32_t op = call_copy(trace, call);
+        const struct shape *copy = op == NONE ? NULL : trace_shape(trace, op);
+        if (copy && copy->subtype == COPY_DEVICE_TO_DEVICE)
+            return CAUSE_LAUNCH;
+        return shape->traits & CALL_IS_ASYNC && !(copy && copy_is_pageable(copy)) ? CAUSE_LAUNCH
+                                                                                  : CAUSE_COPY;
+    }
+    case CALL_DEVICE_SYNC:
+    case CALL_STREAM_SYNC:
+    case CALL_EVENT_SYNC:
+        return CAUSE_SYNC;
+    case CALL_ALLOC:
+    case CALL_FREE:
+        return CAUSE_ALLOC;
+    case CALL_LOAD:
+        return CAUSE_LOAD;
+    default:
+        return CAUSE_API;
+    }
+}
+
+static const struct lane *lane_if_active(const struct split *split, const struct lane *lane)
+{
+    if (!lane)
+        return NULL;
+    uint32_t event = lane_first_ending(split->trace, lane, split->from);
+    return event < lane_stop(lane) && split->trace->start.at[event] < split->to ? lane : NULL;
+}
+
+static void find_overlays(struct split *split, uint32_t launch)
+{
+    const struct trace *trace = split->trace;
+    uint32_t thread = call_thread(trace, launch);
+    uint32_t unowned = split->diagnosis->unowned_overhead.at[trace->threads.at[thread].process];
+    split->overlays[OVERLAY_THREAD_OVERHEAD] =
+        lane_if_active(split, thread_lane(trace, thread, LANE_OVERHEAD, 0));
+    if (unowned != NONE)
+        split->overlays[OVERLAY_UNOWNED_OVERHEAD] =
+            lane_if_active(split, &trace->lanes.at[unowned]);
+}
+
+/* Where records are missing, a launch without an operation may have kept the device busy. */
+static bool lost_its_work(const struct trace *trace, uint32_t call)
+{
+    const struct shape *shape = trace_shape(trace, call);
+    return (trace->totals.dropped > 0 || trace->totals.untimed > 0) &&
+           (shape->subtype == CALL_LAUNCH || shape->subtype == CALL_GRAPH_LAUNCH) &&
+           !(shape->flags & (SHAPE_FAILED | SHAPE_CAPTURED)) && trace_first_op(trace, call) == NONE;
+}
+
+/* Charges [split->from, until) to what the launching thread did. */
+static void charge_thread(struct split *split, uint32_t launch, int64_t until)
+{
+    const struct trace *trace = split->trace;
+    const struct lane *lane = trace_lane(trace, launch);
+    find_overlays(split, launch);
+    uint32_t call = launch;
+    while (call > lane->first && trace->end.at[call - 1] > split->from)
+        call--;
+    int64_t time = split->from;
+    for (; call <= launch && time < until; call++) {
+        int64_t start = clamp64(trace->start.at[call], time, until);
+        int64_t end = clamp64(trace->end.at[call], start, until);
+        split->overlays[OVERLAY_DRIVER_CALLS] =
+            end - start > SLOW_CALL ? thread_lane(trace, lane->owner, LANE_CALLS, 1) : NULL;
+        charge_beneath(split, 0, time, start, CAUSE_HOST);
+        charge_beneath(split, 0, start, end, call_cause(trace, call));
+        time = end;
+        if (lost_its_work(trace, call))
+            break;
+    }
+    split->idle->causes[CAUSE_UNKNOWN] += until - time;
+}
+
+static void charge(const struct split *split, int64_t from, int64_t to, enum cause cause)
+{
+    split->idle->causes[cause] += overlap64(from, to, split->from, split->to);
+}
+
+/* Charges the time from `ready`, when the operation was launched and the device free. */
+static void charge_device(const struct split *split, uint32_t op, uint32_t launch, int64_t ready)
+{
+    const struct trace *trace = split->trace;
+    int64_t start = trace->start.at[op];
+    if (start - ready <= LAUNCH_LATENCY) {
+        charge(split, ready, start, CAUSE_LAUNCH);
+        return;
+    }
+    const struct dependency *dependency = dependency_of(split->diagnosis, op);
+    int64_t released = dependency_release(trace, dependency, ready);
+    bool unproven = dependency && dependency->reason == HOLD_UNKNOWN;
+    charge(split, ready, released, unproven ? CAUSE_UNKNOWN : CAUSE_DEPENDENCY);
+    int64_t due = released + min64(LAUNCH_LATENCY, start - released);
+    charge(split, released, due, CAUSE_LAUNCH);
+    /* The edges inside a graph are not in the trace. */
+    charge(split, due, start, trace_first_op(trace, launch) == op ? CAUSE_QUEUE : CAUSE_UNKNOWN);
+}
+
+static void charge_seen(struct split *split, const struct gap *gap)
+{
+    const struct trace *trace = split->trace;
+    uint32_t launch = op_launch(trace, gap->next);
+    if (launch == NONE) {
+        charge(split, split->from, split->to, CAUSE_UNKNOWN);
+        return;
+    }
+    int64_t ready = clamp64(trace->end.at[launch], gap_start(trace, gap), gap_end(trace, gap));
+    if (ready > split->from)
+        charge_thread(split, launch, min64(ready, split->to));
+    charge_device(split, gap->next, launch, ready);
+}
+
+static uint32_t first_blind_spot_after(const struct diagnosis *diagnosis,
+                                       const struct device_diagnosis *device, int64_t time)
+{
+    uint32_t low = device->first_blind_spot;
+    for (uint32_t high = low + device->blind_spot_count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (diagnosis->blind_spots.at[middle].end <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void split_gap(const struct trace *trace, const struct diagnosis *diagnosis,
+                      const struct device_diagnosis *device, const struct gap *gap, int64_t from,
+                      int64_t to, struct idle_time *idle)
+{
+    uint32_t spot = first_blind_spot_after(diagnosis, device, from);
+    uint32_t spots_stop = device->first_blind_spot + device->blind_spot_count;
+    idle->total = max64(0, to - from);
+    for (; from < to; spot++) {
+        struct blind_spot blind = {to, to};
+        if (spot < spots_stop)
+            blind = diagnosis->blind_spots.at[spot];
+        struct split split = {trace, diagnosis, {0}, idle, from, clamp64(blind.start, from, to)};
+        if (split.from < split.to)
+            charge_seen(&split, gap);
+        from = min64(blind.end, to);
+        idle->causes[CAUSE_UNKNOWN] += from - split.to;
+    }
+}
+
+struct idle_time gap_causes_within(const struct trace *trace, const struct diagnosis *diagnosis,
+                                   const struct gap *gap, int64_t from, int64_t to)
+{
+    struct idle_time idle = {0};
+    from = clamp64(from, gap_start(trace, gap), gap_end(trace, gap));
+    to = clamp64(to, from, gap_end(trace, gap));
+    split_gap(trace, diagnosis, &diagnosis->devices.at[gap_device(trace, gap)], gap, from, to,
+              &idle);
+    return idle;
+}
+
+bool find_causes(const struct analysis *analysis)
+{
+    const struct trace *trace = analysis->trace;
+    struct diagnosis *diagnosis = analysis->diagnosis;
+    for (size_t i = 0; i < diagnosis->devices.count; i++) {
+        struct device_diagnosis *device = &diagnosis->devices.at[i];
+        for (uint32_t n = device->first_gap; n < device->first_gap + device->gap_count; n++) {
+            if (!analysis_goes_on(analysis, "explaining gaps", n, diagnosis->gaps.count))
+                return false;
+            struct gap *gap = &diagnosis->gaps.at[n];
+            struct idle_time idle = {0};
+            split_gap(trace, diagnosis, device, gap, gap_start(trace, gap), gap_end(trace, gap),
+                      &idle);
+            gap->cause = idle_main_cause(&idle);
+            for (int cause = 0; cause < CAUSE_COUNT; cause++)
+                device->causes[cause] += idle.causes[cause];
+        }
+    }
+    return true;
+}

@@ -1,0 +1,88 @@
+#include "analysis/passes.h"
+#include "base/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static enum dialect dialect_of_name(const char *name)
+{
+    if (strstr(name, "at::native") || strncmp(name, "aten::", strlen("aten::")) == 0)
+        return DIALECT_PYTORCH;
+    return strncmp(name, "PjitFunction", strlen("PjitFunction")) == 0 ? DIALECT_JAX : DIALECT_CUDA;
+}
+
+static bool runs_an_interpreter(const struct trace *trace)
+{
+    for (size_t i = 0; i < trace->processes.count; i++) {
+        const char *name = trace_string(trace, trace->processes.at[i].name);
+        if (strstr(name, "python") || strstr(name, "julia"))
+            return true;
+    }
+    for (size_t i = 0; i < trace->stacks.frames.count; i++)
+        if (trace->stacks.frames.at[i].flags & FRAME_PYTHON)
+            return true;
+    return trace->totals.of_kind[EVENT_PYTHON] > 0 || trace->totals.of_kind[EVENT_OPERATOR] > 0;
+}
+
+static enum dialect guess_dialect(const struct trace *trace)
+{
+    for (uint32_t string = 0; string < trace->short_names.count; string++) {
+        enum dialect dialect = dialect_of_name(trace_string(trace, string));
+        if (dialect != DIALECT_CUDA)
+            return dialect;
+    }
+    if (trace->sources.count > 0 && trace->sources.at[0].format == SOURCE_XLA)
+        return DIALECT_JAX;
+    return runs_an_interpreter(trace) ? DIALECT_FRAMEWORK : DIALECT_CUDA;
+}
+
+static bool run_passes(const struct analysis *analysis)
+{
+    if (!find_gaps(analysis) || !index_queues(analysis) || !find_waits(analysis) ||
+        !find_causes(analysis))
+        return false;
+    index_gaps(analysis);
+    cost_waits(analysis);
+    sum_stream_waits(analysis);
+    measure_links(analysis);
+    return find_findings(analysis);
+}
+
+struct diagnosis *diagnose(const struct trace *trace, struct progress *progress)
+{
+    struct diagnosis *diagnosis = xcalloc(1, sizeof *diagnosis);
+    diagnosis->totals.dialect = guess_dialect(trace);
+    if (progress_update(progress, "diagnosing", 0, 0) &&
+        run_passes(&(struct analysis){trace, diagnosis, progress}))
+        return diagnosis;
+    diagnosis_free(diagnosis);
+    return NULL;
+}
+
+void diagnosis_visit_arrays(struct diagnosis *diagnosis, vec_visitor *visit, void *context)
+{
+    vec_visit(&diagnosis->devices, visit, context);
+    vec_visit(&diagnosis->streams, visit, context);
+    vec_visit(&diagnosis->device_order, visit, context);
+    vec_visit(&diagnosis->gaps, visit, context);
+    vec_visit(&diagnosis->longest_gaps, visit, context);
+    vec_visit(&diagnosis->gap_sums, visit, context);
+    vec_visit(&diagnosis->gap_peaks, visit, context);
+    vec_visit(&diagnosis->blind_spots, visit, context);
+    vec_visit(&diagnosis->unowned_overhead, visit, context);
+    vec_visit(&diagnosis->stream_queues.arrivals, visit, context);
+    vec_visit(&diagnosis->stream_queues.peaks, visit, context);
+    vec_visit(&diagnosis->device_queues.arrivals, visit, context);
+    vec_visit(&diagnosis->device_queues.peaks, visit, context);
+    vec_visit(&diagnosis->waits, visit, context);
+    vec_visit(&diagnosis->dependencies, visit, context);
+    vec_visit(&diagnosis->findings, visit, context);
+    vec_visit(&diagnosis->instances, visit, context);
+}
+
+void diagnosis_free(struct diagnosis *diagnosis)
+{
+    if (diagnosis)
+        diagnosis_visit_arrays(diagnosis, vec_view_free, NULL);
+    free(diagnosis);
+}

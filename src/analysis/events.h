@@ -1,0 +1,128 @@
+/* Small facts about calls and operations, and the tolerances that every pass shares. */
+#ifndef GAPSCOPE_ANALYSIS_EVENTS_H
+#define GAPSCOPE_ANALYSIS_EVENTS_H
+
+#include "analysis/summary_launches.h"
+#include "base/arith.h"
+#include "model/lanes.h"
+
+#define MICROSECONDS(count) (INT64_C(1000) * (count))
+
+/* An idle GPU starts a kernel within 14 us of its launch call; the rest allows for skew. */
+#define LAUNCH_LATENCY MICROSECONDS(20)
+/* How far the GPU's clock may stray from the host's. */
+#define CLOCK_SKEW MICROSECONDS(20)
+/* An operation that starts earlier than this before its launch was linked to the wrong call. */
+#define BROKEN_LINK MICROSECONDS(1000)
+/* A call that takes longer is doing more than handing over work. */
+#define SLOW_CALL MICROSECONDS(30)
+
+/* The driver stages a pageable upload of up to this size without blocking. */
+enum {
+    SMALL_COPY_BYTES = 64 << 10
+};
+
+static inline enum call_class call_class_of(const struct trace *trace, uint32_t call)
+{
+    return trace_shape(trace, call)->subtype;
+}
+
+static inline uint32_t call_thread(const struct trace *trace, uint32_t call)
+{
+    return trace_lane(trace, call)->owner;
+}
+
+static inline uint32_t call_process(const struct trace *trace, uint32_t call)
+{
+    return trace->threads.at[call_thread(trace, call)].process;
+}
+
+/* The event before it on its lane, or NONE. */
+static inline uint32_t event_before(const struct trace *trace, uint32_t event)
+{
+    return event > trace_lane(trace, event)->first ? event - 1 : NONE;
+}
+
+/* A thread's lane of one kind and depth, or NULL. */
+static inline const struct lane *thread_lane(const struct trace *trace, uint32_t thread,
+                                             enum lane_kind kind, uint32_t depth)
+{
+    struct lane_span span = trace->threads.at[thread].lanes[kind];
+    return depth < span.count ? &trace->lanes.at[span.first + depth] : NULL;
+}
+
+static inline bool class_submits(enum call_class class)
+{
+    return class == CALL_LAUNCH || class == CALL_GRAPH_LAUNCH || class == CALL_COPY ||
+           class == CALL_MEMSET;
+}
+
+static inline bool class_is_query(enum call_class class)
+{
+    return class == CALL_STREAM_QUERY || class == CALL_EVENT_QUERY;
+}
+
+static inline uint32_t op_stream(const struct trace *trace, uint32_t op)
+{
+    return trace_lane(trace, op)->owner;
+}
+
+static inline bool op_computes(const struct trace *trace, uint32_t op)
+{
+    enum event_kind kind = trace_shape(trace, op)->kind;
+    return kind == EVENT_KERNEL || kind == EVENT_GRAPH;
+}
+
+/* Whether a call launched a kernel or a graph. */
+static inline bool call_computes(const struct trace *trace, uint32_t call)
+{
+    uint32_t op = trace_first_op(trace, call);
+    return op != NONE && (op_computes(trace, op) || trace->next_of_launch.at[op] != NONE);
+}
+
+/* The operation's launch where the times bear the link out, else NONE. */
+static inline uint32_t op_launch(const struct trace *trace, uint32_t op)
+{
+    uint32_t call = trace_launch(trace, op);
+    return call != NONE && trace->start.at[call] - trace->start.at[op] <= BROKEN_LINK ? call : NONE;
+}
+
+/* The copy that a copy call made, or NONE. */
+static inline uint32_t call_copy(const struct trace *trace, uint32_t call)
+{
+    uint32_t op = trace_first_op(trace, call);
+    return op != NONE && call_class_of(trace, call) == CALL_COPY &&
+                   trace_shape(trace, op)->kind == EVENT_COPY
+               ? op
+               : NONE;
+}
+
+/* 0 where unknown. */
+static inline int64_t event_bytes(const struct trace *trace, uint32_t event)
+{
+    const struct shape *shape = trace_shape(trace, event);
+    return shape->flags & SHAPE_HAS_BYTES ? max64(0, shape->bytes) : 0;
+}
+
+/* Whether it is an upload or a download. */
+static inline bool op_crosses_link(const struct trace *trace, uint32_t op)
+{
+    const struct shape *shape = trace_shape(trace, op);
+    return shape->kind == EVENT_COPY &&
+           (shape->subtype == COPY_HOST_TO_DEVICE || shape->subtype == COPY_DEVICE_TO_HOST);
+}
+
+static inline bool copy_is_pageable(const struct shape *copy)
+{
+    return copy->source_memory == MEMORY_PAGEABLE || copy->destination_memory == MEMORY_PAGEABLE;
+}
+
+/* Of two operations, either of which may be NONE, the one that ends later. */
+static inline uint32_t later_ending(const struct trace *trace, uint32_t a, uint32_t b)
+{
+    if (a == NONE || b == NONE)
+        return a == NONE ? b : a;
+    return trace->end.at[b] >= trace->end.at[a] ? b : a;
+}
+
+#endif

@@ -1,0 +1,203 @@
+#include "analysis/explain.h"
+
+#include "analysis/explain_parts.h"
+#include "analysis/place.h"
+#include "analysis/where.h"
+
+#include <inttypes.h>
+
+enum {
+    HOT_FUNCTIONS_NAMED = 2
+};
+
+/* One gap that is being explained. */
+struct telling {
+    const struct trace *trace;
+    const struct diagnosis *diagnosis;
+    const struct gap *gap;
+    struct idle_time idle;
+    struct gap_highlights highlights;
+    uint32_t launch;
+    int64_t tid;
+    const char *next;
+    struct prose prose;
+};
+
+static void say_hot_functions(struct prose *prose, const struct trace *trace,
+                              struct hot_profile *profile)
+{
+    hot_profile_rank(profile, trace, HOT_BY_USER_FUNCTION);
+    for (size_t i = 0; i < profile->functions.count && i < HOT_FUNCTIONS_NAMED; i++) {
+        const struct hot_function *function = &profile->functions.at[i];
+        if (i > 0 && function->time < profile->time / 10)
+            break;
+        say(prose, "%s %s in %s", i == 0 ? " Samples show" : " and", DURATION(function->time),
+            trace_string(trace, function->name));
+    }
+    if (profile->functions.count > 0)
+        say(prose, ".");
+}
+
+void say_thread_activity(struct prose *prose, const struct trace *trace, struct thread_time time,
+                         struct hot_profile *profile)
+{
+    int64_t all = time.computing + time.blocked + time.preempted + time.unknown;
+    if (time.computing > all / 2)
+        say(prose, " It was computing for %s of that time.", SHARE(time.computing, all));
+    else if (time.blocked > all / 2)
+        say(prose,
+            " It was blocked (asleep, or waiting for I/O, a lock or a worker) for %s of that "
+            "time.",
+            SHARE(time.blocked, all));
+    else if (time.preempted > all / 2)
+        say(prose, " It was waiting for a free CPU core for %s of that time.",
+            SHARE(time.preempted, all));
+    else if (time.unknown < all / 2)
+        say(prose, " It was computing for %s of that time, and blocked for %s.",
+            SHARE(time.computing, all), SHARE(time.blocked, all));
+    say_hot_functions(prose, trace, profile);
+    hot_profile_free(profile);
+}
+
+void say_call_and_place(struct prose *prose, const struct trace *trace, uint32_t call)
+{
+    bool has_line = call_line(trace, call) != NO_STRING;
+    say(prose, "%s %s", trace_name(trace, call), has_line ? "at " : "(");
+    say_and_free(prose, where_event(trace, call));
+    say(prose, "%s", has_line ? "" : ")");
+}
+
+static void say_pause_place(struct telling *telling)
+{
+    const struct trace *trace = telling->trace;
+    const struct pause *pause = &telling->highlights.pause;
+    struct place place = place_of(trace, call_thread(trace, pause->last), pause->start, pause->end);
+    uint32_t inner = place.inner_operator != NONE ? place.inner_operator
+                     : place.function != NONE     ? place.function
+                                                  : place.range;
+    say(&telling->prose, " outside CUDA");
+    if (inner != NONE && pause->end - pause->start >= telling->idle.causes[CAUSE_HOST] / 2) {
+        const char *name = trace_name(trace, inner);
+        say(&telling->prose, ", in %.*s,", place_name_length(name), name);
+    }
+}
+
+static void tell_host(struct telling *telling)
+{
+    const struct trace *trace = telling->trace;
+    struct prose *prose = &telling->prose;
+    const struct wait *wait = telling->highlights.wait;
+    if (wait) {
+        say(prose, "The queue was empty after ");
+        say_call_and_place(prose, trace, wait->call);
+    } else {
+        say(prose, "The queue ran empty");
+    }
+    say(prose, ", and thread %" PRId64 " %sspent %s", telling->tid, wait ? "then " : "",
+        DURATION(telling->idle.causes[CAUSE_HOST]));
+    say_pause_place(telling);
+    say(prose, " before it launched %s", telling->next);
+    if (call_line(trace, telling->launch) != NO_STRING)
+        say(prose, " at %s", trace_string(trace, call_line(trace, telling->launch)));
+    say(prose, ".");
+
+    const struct pause *pause = &telling->highlights.pause;
+    uint32_t thread = call_thread(trace, telling->launch);
+    struct hot_profile profile = {0};
+    hot_profile_add(&profile, trace, thread, pause->start, pause->end);
+    say_thread_activity(prose, trace, thread_time_between(trace, thread, pause->start, pause->end),
+                        &profile);
+}
+
+static void tell_call(struct telling *telling)
+{
+    static const char *const doing[CAUSE_COUNT] = {
+        [CAUSE_LAUNCH] = "submitting work",
+        [CAUSE_SYNC] = "returning from a wait",
+        [CAUSE_COPY] = "in copies that block",
+        [CAUSE_ALLOC] = "allocating or freeing memory",
+        [CAUSE_LOAD] = "loading or compiling code",
+        [CAUSE_API] = "in other CUDA calls",
+        [CAUSE_PROFILER] = "on the tracer's own work",
+    };
+    struct prose *prose = &telling->prose;
+    enum cause cause = telling->gap->cause;
+    say(prose, "Thread %" PRId64 " spent %s %s before %s could start.", telling->tid,
+        DURATION(telling->idle.causes[cause]), doing[cause], telling->next);
+    if (telling->highlights.call == NONE)
+        return;
+    say(prose, " %s of the gap was in ", DURATION(telling->highlights.call_time));
+    say_call_and_place(prose, telling->trace, telling->highlights.call);
+    say(prose, ".");
+}
+
+static void tell_launch(struct telling *telling)
+{
+    int64_t duration = telling->idle.total;
+    if (telling->trace->end.at[telling->launch] <= gap_start(telling->trace, telling->gap))
+        say(&telling->prose, "%s was already queued: %s is the GPU's own turnaround.",
+            telling->next, DURATION(duration));
+    else if (telling->highlights.call_time <= SLOW_CALL)
+        say(&telling->prose,
+            "Thread %" PRId64 " launched %s only as the queue ran empty, so the GPU waited out the "
+            "launch call and its normal latency.",
+            telling->tid, telling->next);
+    else
+        tell_call(telling);
+}
+
+static void tell_unknown(struct telling *telling)
+{
+    const struct trace *trace = telling->trace;
+    const struct dependency *dependency = dependency_of(telling->diagnosis, telling->gap->next);
+    if (dependency && dependency->reason == HOLD_UNKNOWN)
+        say_hold(&telling->prose, trace, telling->gap->next, HOLD_UNKNOWN, NONE);
+    else if (trace_first_op(trace, telling->launch) != telling->gap->next)
+        say(&telling->prose,
+            "%s is a later part of one launch, and the trace does not hold what it depends on.",
+            telling->next);
+    else
+        say(&telling->prose, "Records were lost here, so the GPU may have been busy.");
+}
+
+static void tell(struct telling *telling)
+{
+    uint32_t next = telling->gap->next;
+    const struct dependency *dependency = dependency_of(telling->diagnosis, next);
+    switch (telling->gap->cause) {
+    case CAUSE_HOST:
+        return tell_host(telling);
+    case CAUSE_LAUNCH:
+        return tell_launch(telling);
+    case CAUSE_QUEUE:
+        return say_hold(&telling->prose, telling->trace, next, HOLD_QUEUE, NONE);
+    case CAUSE_DEPENDENCY:
+        return say_hold(&telling->prose, telling->trace, next, dependency->reason, dependency->on);
+    case CAUSE_UNKNOWN:
+        return tell_unknown(telling);
+    default:
+        return tell_call(telling);
+    }
+}
+
+char *explain_gap(const struct trace *trace, const struct diagnosis *diagnosis,
+                  const struct gap *gap)
+{
+    uint32_t launch = op_launch(trace, gap->next);
+    const char *next = trace_short_name(trace, gap->next);
+    if (launch == NONE)
+        return xasprintf("The trace holds no launch for %s, so it cannot say what held it back.",
+                         next);
+    struct telling telling = {
+        .trace = trace,
+        .diagnosis = diagnosis,
+        .gap = gap,
+        .idle = gap_causes(trace, diagnosis, gap),
+        .highlights = gap_highlights(trace, diagnosis, gap, launch),
+        .launch = launch,
+        .tid = trace->threads.at[call_thread(trace, launch)].tid,
+        .next = next,
+    };
+    tell(&telling);
+    return prose_finish(&telling.prose);
+}

@@ -1,0 +1,141 @@
+#include "analysis/events.h"
+#include "analysis/explain.h"
+#include "analysis/explain_parts.h"
+
+#include <inttypes.h>
+
+static void say_op_and_stream(struct prose *prose, const struct trace *trace, uint32_t op,
+                              uint32_t seen_from)
+{
+    const struct stream *stream = trace_op_stream(trace, op);
+    say(prose, "%s on stream %" PRId64, trace_short_name(trace, op), stream->id);
+    if (stream->device != trace_op_stream(trace, seen_from)->device)
+        say(prose, " of GPU %" PRId64, trace->devices.at[stream->device].id);
+}
+
+uint32_t flushing_call(const struct trace *trace, uint32_t op)
+{
+    uint32_t launch = op_launch(trace, op);
+    if (launch == NONE)
+        return NONE;
+    int64_t sent = trace_submitted(trace, op);
+    int64_t time = sent == UNKNOWN ? trace->start.at[op] : sent;
+    uint32_t call = lane_first_starting(trace, trace_lane(trace, launch), time + 1) - 1;
+    if (call <= launch)
+        return NONE;
+    /* Without the driver's own time, only a start on the heels of a call is evidence. */
+    bool caused = sent == UNKNOWN ? time - trace->start.at[call] <= 2 * LAUNCH_LATENCY
+                                  : time - trace->end.at[call] <= LAUNCH_LATENCY;
+    return caused ? call : NONE;
+}
+
+static void say_queue_hold(struct prose *prose, const struct trace *trace, uint32_t op)
+{
+    struct op_phases phases = op_phases(trace, op);
+    uint32_t flush = flushing_call(trace, op);
+    say(prose, "was launched %s before it started, and depended on nothing that was still running.",
+        DURATION(phases.in_queue));
+    if (phases.in_driver != UNKNOWN && phases.in_driver <= phases.in_queue / 2) {
+        say(prose, " The driver had sent it on, so the GPU held it: another process may have been "
+                   "using the GPU, or it was paging or waking up.");
+        return;
+    }
+    if (phases.in_driver != UNKNOWN)
+        say(prose, " The driver held it back for %s%s", DURATION(phases.in_driver),
+            flush == NONE ? "." : ", until ");
+    else if (flush != NONE)
+        say(prose, " It started just as the thread called ");
+    if (flush != NONE) {
+        say_call_and_place(prose, trace, flush);
+        say(prose, ".");
+    }
+}
+
+void say_hold(struct prose *prose, const struct trace *trace, uint32_t op, enum hold_reason reason,
+              uint32_t on)
+{
+    say(prose, "%s ", trace_short_name(trace, op));
+    switch (reason) {
+    case HOLD_HOST:
+        return say(prose, "had not been launched yet: the stream was waiting for the host.");
+    case HOLD_LATENCY:
+        return say(prose, "started within normal launch latency.");
+    case HOLD_EVENT:
+        say(prose, "waited for an event behind ");
+        say_op_and_stream(prose, trace, on, op);
+        return say(prose, ".");
+    case HOLD_DEFAULT_STREAM:
+        say(prose, "waited for ");
+        say_op_and_stream(prose, trace, on, op);
+        return say(prose, ", because the legacy default stream and blocking streams take turns.");
+    case HOLD_CALLBACK:
+        say(prose, "waited for the host function of ");
+        say_call_and_place(prose, trace, on);
+        return say(prose, ".");
+    case HOLD_OTHER_WORK:
+        say(prose, "started as soon as ");
+        say_op_and_stream(prose, trace, on, op);
+        return say(prose, " ended: it needed the same SMs or copy engine, or waited for it in a "
+                          "way that the trace does not record.");
+    case HOLD_QUEUE:
+        return say_queue_hold(prose, trace, op);
+    default:
+        return say(prose, "started late, and the trace does not hold what it waited for.");
+    }
+}
+
+char *explain_stream_wait(const struct trace *trace, const struct diagnosis *diagnosis, uint32_t op)
+{
+    struct stream_wait wait = stream_wait_before(trace, diagnosis, op);
+    const struct stream *stream = trace_op_stream(trace, op);
+    int64_t duration = wait.end - wait.start;
+    if (duration == 0)
+        return xasprintf("Stream %" PRId64 " did not stand empty before %s.", stream->id,
+                         trace_short_name(trace, op));
+    struct prose prose = {0};
+    const struct device_diagnosis *device = &diagnosis->devices.at[stream->device];
+    int64_t busy = overlap64(wait.start, wait.end, device->start, device->end) -
+                   idle_between(trace, diagnosis, stream->device, wait.start, wait.end).total;
+    say(&prose, "Stream %" PRId64 " stood empty for %s", stream->id, DURATION(duration));
+    if (busy > 0)
+        say(&prose, ", with the GPU busy for %s of that", SHARE(busy, duration));
+    say(&prose, ". ");
+    say_hold(&prose, trace, op, wait.reason, wait.on);
+    return prose_finish(&prose);
+}
+
+static void say_why_it_waits(struct prose *prose, const struct wait *wait)
+{
+    if (wait->kind == WAIT_COPY)
+        say(prose, " A blocking copy first waits for the work ahead of it.");
+    else if (wait->kind == WAIT_PAGEABLE)
+        say(prose, " Its host memory is pageable, so it blocks although it is async.");
+    else if (wait->kind == WAIT_HIDDEN && wait->waited > 0)
+        say(prose, " It is a hidden sync.");
+    else if (wait->kind == WAIT_QUEUE_FULL)
+        say(prose, " The launch queue was full: the host is far ahead of the GPU.");
+}
+
+char *explain_wait(const struct trace *trace, const struct diagnosis *diagnosis,
+                   const struct wait *wait)
+{
+    struct prose prose = {0};
+    int64_t duration = trace->end.at[wait->call] - trace->start.at[wait->first_call];
+    say(&prose, "%s%s", wait->kind == WAIT_POLL ? "A loop of " : "", trace_name(trace, wait->call));
+    if (wait->waited > 0) {
+        say(&prose, " spent %s of its %s waiting for ", DURATION(wait->waited), DURATION(duration));
+        say_op_and_stream(&prose, trace, wait->op, wait->op);
+        say(&prose, ".");
+    } else {
+        say(&prose, " took %s, with no earlier work to wait for.", DURATION(duration));
+    }
+    say_why_it_waits(&prose, wait);
+    if (wait->cost > 0)
+        say(&prose, " It cost %s of the %s for which the GPU then idled.", DURATION(wait->cost),
+            DURATION(gap_duration(trace, &diagnosis->gaps.at[wait->gap])));
+    else
+        say(&prose, " It cost no idle time.");
+    if (trace_shape(trace, wait->call)->flags & SHAPE_SYNC_UNTOUCHED)
+        say(&prose, " It is possibly unneeded: the host touched none of the buffers it covered.");
+    return prose_finish(&prose);
+}

@@ -1,0 +1,52 @@
+#include "analysis/pauses.h"
+
+struct pause pause_before(const struct trace *trace, const struct diagnosis *diagnosis,
+                          uint32_t call, int64_t since)
+{
+    struct pause pause = {since, max64(since, trace->start.at[call]), call, call};
+    for (uint32_t earlier; (earlier = event_before(trace, pause.first)) != NONE;
+         pause.first = earlier) {
+        if (trace->end.at[earlier] <= since || !call_is_minor(trace, earlier) ||
+            (class_is_query(call_class_of(trace, earlier)) && wait_of_call(diagnosis, earlier))) {
+            pause.start = clamp64(trace->end.at[earlier], since, pause.end);
+            break;
+        }
+    }
+    return pause;
+}
+
+static const struct wait *costlier_wait(const struct diagnosis *diagnosis, const struct gap *gap,
+                                        uint32_t call, const struct wait *best)
+{
+    const struct wait *wait = wait_of_call(diagnosis, call);
+    if (!wait || wait->gap == NONE || &diagnosis->gaps.at[wait->gap] != gap)
+        return best;
+    return !best || wait->cost >= best->cost ? wait : best;
+}
+
+struct gap_highlights gap_highlights(const struct trace *trace, const struct diagnosis *diagnosis,
+                                     const struct gap *gap, uint32_t launch)
+{
+    int64_t from = gap_start(trace, gap);
+    int64_t to = gap_end(trace, gap);
+    struct gap_highlights found = {.pause = {from, from, launch, launch}, .call = NONE};
+    for (uint32_t call = launch; call != NONE;) {
+        found.wait = costlier_wait(diagnosis, gap, call, found.wait);
+        if (trace->end.at[call] <= from)
+            break;
+        int64_t time = overlap64(trace->start.at[call], trace->end.at[call], from, to);
+        if (time > found.call_time) {
+            found.call = call;
+            found.call_time = time;
+        }
+        struct pause pause = pause_before(trace, diagnosis, call, from);
+        pause.end = min64(pause.end, to);
+        if (pause.end - pause.start > found.pause.end - found.pause.start)
+            found.pause = pause;
+        const struct wait *poll = wait_of_call(diagnosis, call);
+        found.call_count += call - pause.first + 1;
+        call =
+            event_before(trace, poll && poll->kind == WAIT_POLL ? poll->first_call : pause.first);
+    }
+    return found;
+}

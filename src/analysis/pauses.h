@@ -1,0 +1,47 @@
+/* A thread's time outside CUDA. */
+#ifndef GAPSCOPE_ANALYSIS_PAUSES_H
+#define GAPSCOPE_ANALYSIS_PAUSES_H
+
+#include "analysis/diagnosis.h"
+#include "analysis/events.h"
+
+/* Host time between launches up to this is the price of launching; more is work of its own. */
+static inline int64_t longest_dispatch(const struct diagnosis *diagnosis)
+{
+    return diagnosis->totals.dialect == DIALECT_CUDA ? MICROSECONDS(50) : MICROSECONDS(300);
+}
+
+/* Bookkeeping, such as cudaGetDevice, which libraries call in the middle of host work. */
+static inline bool call_is_minor(const struct trace *trace, uint32_t call)
+{
+    enum call_class class = call_class_of(trace, call);
+    return (class == CALL_OTHER || class_is_query(class) || class == CALL_EVENT_RECORD ||
+            class == CALL_STREAM_WAIT_EVENT) &&
+           trace_duration(trace, call) <= 10 * SLOW_CALL;
+}
+
+/* The time from one call that matters to the next. */
+struct pause {
+    int64_t start;
+    int64_t end;
+    uint32_t first; /* the first call after its start: a minor one, or `last` */
+    uint32_t last;  /* the call that ends it */
+};
+
+/* The pause that ends at `call`, as far back as `since`. */
+struct pause pause_before(const struct trace *trace, const struct diagnosis *diagnosis,
+                          uint32_t call, int64_t since);
+
+/* What the launching thread spent most of a gap on. */
+struct gap_highlights {
+    struct pause pause; /* the longest, cut to the gap */
+    uint32_t call;      /* the longest within the gap, or NONE */
+    int64_t call_time;
+    uint32_t call_count;
+    const struct wait *wait; /* the costliest that returned into the gap, or NULL */
+};
+
+struct gap_highlights gap_highlights(const struct trace *trace, const struct diagnosis *diagnosis,
+                                     const struct gap *gap, uint32_t launch);
+
+#endif

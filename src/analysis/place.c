@@ -1,0 +1,122 @@
+#include "analysis/place.h"
+
+#include "model/user_code.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    NEIGHBOUR_REACH = 32 /* calls */
+};
+
+bool place_is_operator(const struct trace *trace, uint32_t event)
+{
+    return trace_shape(trace, event)->kind == EVENT_OPERATOR ||
+           strncmp(trace_name(trace, event), "aten::", strlen("aten::")) == 0;
+}
+
+/* A traced function is named "file.py(12): function". */
+static bool is_users_function(const char *name)
+{
+    const char *line = strstr(name, ".py(");
+    if (!line)
+        return false;
+    char file[512];
+    snprintf(file, sizeof file, "%.*s.py", (int)min64(line - name, sizeof file), name);
+    struct frame_text frame = {.function = "", .file = file, .module = "", .flags = FRAME_PYTHON};
+    return code_owner(&frame) == CODE_USER;
+}
+
+static uint32_t innermost_over_half(const struct trace *trace, uint32_t thread, enum lane_kind kind,
+                                    int64_t from, int64_t to)
+{
+    int64_t half = (to - from) / 2;
+    uint32_t event = thread_innermost(trace, thread, kind, from + half, from + half);
+    while (event != NONE &&
+           overlap64(trace->start.at[event], trace->end.at[event], from, to) < half)
+        event = event_parent(trace, event);
+    return event;
+}
+
+struct place place_of(const struct trace *trace, uint32_t thread, int64_t from, int64_t to)
+{
+    struct place place = {NONE, NONE, innermost_over_half(trace, thread, LANE_RANGES, from, to),
+                          innermost_over_half(trace, thread, LANE_PYTHON, from, to)};
+    for (; place.range != NONE && place_is_operator(trace, place.range);
+         place.range = event_parent(trace, place.range)) {
+        if (place.inner_operator == NONE)
+            place.inner_operator = place.range;
+        place.outer_operator = place.range;
+    }
+    while (place.function != NONE && !is_users_function(trace_name(trace, place.function)))
+        place.function = event_parent(trace, place.function);
+    return place;
+}
+
+bool place_is_vague(const struct trace *trace, const struct place *place, int64_t duration)
+{
+    return place->inner_operator == NONE && place->function == NONE &&
+           (place->range == NONE || trace_duration(trace, place->range) / 4 > duration);
+}
+
+int place_name_length(const char *name)
+{
+    static const char *const appendices[] = {", seq = ", ", op_id = ", ", sizes = "};
+    size_t length = strlen(name);
+    for (size_t i = 0; i < COUNT_OF(appendices); i++) {
+        const char *found = strstr(name, appendices[i]);
+        if (found && (size_t)(found - name) < length)
+            length = (size_t)(found - name);
+    }
+    return (int)length;
+}
+
+uint64_t place_name_key(const struct trace *trace, uint32_t event)
+{
+    if (event == NONE)
+        return 0;
+    uint64_t key = 1;
+    for (const char *name = trace_name(trace, event); *name && *name != ','; name++)
+        if (!isdigit((unsigned char)*name))
+            key = key * 131 + (unsigned char)*name;
+    return key;
+}
+
+uint32_t call_line(const struct trace *trace, uint32_t call)
+{
+    return stack_where(trace, trace_shape(trace, call)->stack);
+}
+
+uint32_t pause_line(const struct trace *trace, const struct pause *pause)
+{
+    uint32_t line = NO_STRING;
+    for (uint32_t call = pause->last + 1; line == NO_STRING && call-- > pause->first;)
+        line = call_line(trace, call);
+    return line;
+}
+
+static uint32_t nearest_work(const struct trace *trace, uint32_t call, int64_t offset, int step)
+{
+    const struct lane *lane = trace_lane(trace, call);
+    uint32_t any = NONE;
+    for (int64_t near = call + offset, tried = 0;
+         near >= lane->first && near < lane_stop(lane) && tried < NEIGHBOUR_REACH;
+         near += step, tried++) {
+        uint32_t op = trace_first_op(trace, (uint32_t)near);
+        if (op != NONE && op_computes(trace, op))
+            return op;
+        any = any == NONE ? op : any;
+    }
+    return any;
+}
+
+uint32_t work_before(const struct trace *trace, uint32_t call)
+{
+    return nearest_work(trace, call, -1, -1);
+}
+
+uint32_t work_from(const struct trace *trace, uint32_t call)
+{
+    return nearest_work(trace, call, 0, 1);
+}

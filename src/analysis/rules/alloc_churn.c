@@ -1,0 +1,121 @@
+/* Memory is allocated and freed over and over while the GPU could be working. */
+#include "analysis/rules/rule.h"
+
+enum {
+    MIN_ROUNDS = 3
+};
+
+static bool manages_memory(const struct search *search, uint32_t call, enum call_class class)
+{
+    const struct diagnosis_totals *totals = &search->diagnosis->totals;
+    return call_class_of(search->trace, call) == class &&
+           search->trace->start.at[call] >= totals->start &&
+           search->trace->end.at[call] <= totals->start + totals->span;
+}
+
+/* Growth alone is no churn: allocations must follow frees, with work between, several times. */
+static bool churns(const struct search *search, const struct lane *calls)
+{
+    uint32_t rounds = 0;
+    bool freed = false;
+    bool worked = false;
+    for (uint32_t call = calls->first; call < lane_stop(calls) && rounds < MIN_ROUNDS; call++) {
+        worked |= trace_first_op(search->trace, call) != NONE;
+        freed |= manages_memory(search, call, CALL_FREE);
+        if (freed && worked && manages_memory(search, call, CALL_ALLOC)) {
+            rounds++;
+            freed = worked = false;
+        }
+    }
+    return rounds >= MIN_ROUNDS;
+}
+
+/* The gap that the thread's next launch ends, where the call lies in it. */
+static uint32_t gap_around(const struct search *search, uint32_t call, uint32_t *next_launch)
+{
+    const struct trace *trace = search->trace;
+    uint32_t stop = lane_stop(trace_lane(trace, call));
+    while (*next_launch < stop &&
+           (*next_launch < call || trace_first_op(trace, *next_launch) == NONE))
+        ++*next_launch;
+    uint32_t gap = *next_launch == stop
+                       ? NONE
+                       : search_gap_before(search, trace_first_op(trace, *next_launch));
+    return gap != NONE && gap_start(trace, &search->diagnosis->gaps.at[gap]) < trace->end.at[call]
+               ? gap
+               : NONE;
+}
+
+static void scan(const struct search *search, const struct lane *calls)
+{
+    const struct trace *trace = search->trace;
+    if (!churns(search, calls))
+        return;
+    uint32_t next_launch = calls->first;
+    uint64_t site = 0;
+    bool freed = true;
+    for (uint32_t call = calls->first; call < lane_stop(calls); call++) {
+        bool frees = manages_memory(search, call, CALL_FREE);
+        if (!frees && !manages_memory(search, call, CALL_ALLOC))
+            continue;
+        /* A round's allocations and frees go together, at the site of its first allocation. */
+        if (!frees && freed)
+            site = site_of_call(search, call);
+        freed = frees;
+        const struct wait *wait = wait_of_call(search->diagnosis, call);
+        int64_t duration = trace_duration(trace, call);
+        if (site == 0 || search_is_claimed(search, call) || (wait && wait->waited > duration / 2))
+            continue;
+        search_claim(search, call, call);
+        search_add(
+            search, site,
+            instance_of_calls(trace, call, call, duration, gap_around(search, call, &next_launch)),
+            (struct tally){
+                .count = 1, .host_time = duration, .bytes = frees ? 0 : event_bytes(trace, call)});
+    }
+}
+
+static void find(const struct search *search)
+{
+    search_threads(search, scan);
+}
+
+static void change(struct replay *replay, const struct instance *instance)
+{
+    replay_drop_call(replay, instance->event);
+}
+
+static void evidence(struct prose *prose, const struct subject *subject)
+{
+    say_count(prose, subject->tally->count, "call");
+    say(prose, " to allocate and free memory took %s in the middle of the run",
+        DURATION(subject->tally->host_time));
+    if (subject->tally->bytes > 0)
+        say(prose, ", for %s in all", show_bytes(subject->tally->bytes).text);
+    say(prose, ".");
+}
+
+static void advice(struct prose *prose, const struct subject *subject)
+{
+    if (trace_shape(subject->trace, subject->worst->event)->traits & CALL_IS_HOST_MEMORY)
+        say(prose, "Pin one host buffer before the loop, and reuse it.");
+    else if (subject->dialect == DIALECT_PYTORCH)
+        say(prose, "Do not call torch.cuda.empty_cache() in the loop; if sizes vary, set "
+                   "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.");
+    else if (trace_shape(subject->trace, subject->worst->event)->traits & CALL_IS_ASYNC)
+        say(prose,
+            "Raise the pool's cudaMemPoolAttrReleaseThreshold, so that it keeps its memory.");
+    else
+        say(prose, "Allocate once before the loop and reuse the buffer, or use cudaMallocAsync and "
+                   "cudaFreeAsync.");
+}
+
+const struct rule alloc_churn_rule = {
+    .kind = "alloc-churn",
+    .title = "memory is allocated and freed over and over",
+    .fixed = "With the memory kept",
+    .find = find,
+    .change = change,
+    .evidence = evidence,
+    .advice = advice,
+};

@@ -1,0 +1,46 @@
+/* A call that is no sync looks slow, because it waits for earlier work. */
+#include "analysis/rules/stalls.h"
+
+static void find(const struct search *search)
+{
+    stalls_find(search, STALL_HIDDEN);
+}
+
+static void evidence(struct prose *prose, const struct subject *subject)
+{
+    const struct tally *tally = subject->tally;
+    const struct wait *head = stall_head(subject);
+    say_count(prose, tally->count, "call");
+    say(prose, " of %s took %s, of which %s (%s) was waiting for %s, not its own work.",
+        trace_name(subject->trace, head->call), DURATION(tally->host_time), DURATION(tally->waited),
+        SHARE(tally->waited, tally->host_time), trace_short_name(subject->trace, head->op));
+    stall_say_followers(prose, subject);
+}
+
+static void advice(struct prose *prose, const struct subject *subject)
+{
+    enum call_class class = call_class_of(subject->trace, subject->worst->detail);
+    if (class == CALL_COPY)
+        say(prose, "Use cudaMemcpyAsync with memory from cudaMallocHost, and wait only where the "
+                   "data is needed.");
+    else if (class == CALL_FREE && subject->dialect == DIALECT_PYTORCH)
+        say(prose,
+            "Do not call torch.cuda.empty_cache() here; if the allocator is short of memory, "
+            "set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.");
+    else if (class == CALL_FREE || class == CALL_ALLOC)
+        say(prose, "Keep the buffer and reuse it, or use cudaMallocAsync and cudaFreeAsync.");
+    else
+        say(prose, "Make this call before the work starts, or after it is needed.");
+    say(prose, " To time the call alone, put cudaDeviceSynchronize before it.");
+}
+
+const struct rule hidden_sync_rule = {
+    .kind = "hidden-sync",
+    .title = "a call that is no sync waits for earlier work",
+    .fixed = "If this call did not wait",
+    .find = find,
+    .change = stall_drop,
+    .evidence = evidence,
+    .advice = advice,
+    .reports_long_wait = true,
+};

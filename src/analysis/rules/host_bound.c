@@ -1,0 +1,148 @@
+/* Host work between calls starves the GPU. */
+#include "analysis/explain_parts.h"
+#include "analysis/rules/rule.h"
+#include "analysis/where.h"
+
+enum {
+    PAUSES_PROFILED = 256
+};
+
+/* A thread that takes over from another has work of its own only from then on. */
+static int64_t own_work_since(const struct trace *trace, const struct gap *gap, uint32_t launch)
+{
+    uint32_t previous = op_launch(trace, gap->previous);
+    bool handed_over = previous != NONE && trace->lane.at[previous] != trace->lane.at[launch] &&
+                       call_process(trace, previous) == call_process(trace, launch);
+    if (handed_over)
+        return min64(trace->end.at[previous], gap_start(trace, gap));
+    return previous != NONE && previous < launch &&
+                   trace->lane.at[previous] == trace->lane.at[launch]
+               ? 0
+               : gap_start(trace, gap);
+}
+
+static void add_pause(const struct search *search, uint32_t index, const struct pause *pause)
+{
+    const struct gap *gap = &search->diagnosis->gaps.at[index];
+    int64_t idle =
+        gap_causes_within(search->trace, search->diagnosis, gap, pause->start, pause->end)
+            .causes[CAUSE_HOST];
+    if (idle == 0)
+        return;
+    search_add(
+        search, site_of_pause(search, pause),
+        (struct instance){pause->start, pause->end, idle, pause->first, pause->last, index, NONE},
+        (struct tally){.count = 1, .host_time = pause->end - pause->start, .gpu_time = idle});
+}
+
+static void scan_gap(const struct search *search, uint32_t index)
+{
+    const struct trace *trace = search->trace;
+    const struct gap *gap = &search->diagnosis->gaps.at[index];
+    uint32_t call = op_launch(trace, gap->next);
+    if (call == NONE)
+        return;
+    int64_t since = own_work_since(trace, gap, call);
+    while (call != NONE && trace->start.at[call] > gap_start(trace, gap)) {
+        const struct wait *poll = class_is_query(call_class_of(trace, call))
+                                      ? wait_of_call(search->diagnosis, call)
+                                      : NULL;
+        struct pause pause =
+            pause_before(trace, search->diagnosis, poll ? poll->first_call : call, since);
+        if (pause.end - pause.start > longest_dispatch(search->diagnosis))
+            add_pause(search, index, &pause);
+        call = event_before(trace, pause.first);
+    }
+}
+
+static void find(const struct search *search)
+{
+    for (uint32_t gap = 0; gap < search->diagnosis->gaps.count; gap++)
+        if (gap_duration(search->trace, &search->diagnosis->gaps.at[gap]) > LAUNCH_LATENCY)
+            scan_gap(search, gap);
+}
+
+static void change(struct replay *replay, const struct instance *instance)
+{
+    for (uint32_t call = instance->event; call <= instance->last; call++)
+        replay_drop_host_time(replay, call);
+}
+
+static void where(struct prose *prose, const struct subject *subject)
+{
+    const struct instance *worst = subject->worst;
+    struct pause pause = {worst->start, worst->end, worst->event, worst->last};
+    say_and_free(prose, where_pause(subject->trace, &pause));
+}
+
+/* Of the first pauses, so that wording stays quick however many there are. */
+static struct thread_time activity(const struct subject *subject, struct hot_profile *profile)
+{
+    const struct finding *finding = subject->finding;
+    struct thread_time sum = {0};
+    for (uint32_t i = 0; i < finding->instance_count && i < PAUSES_PROFILED; i++) {
+        const struct instance *pause =
+            &subject->diagnosis->instances.at[finding->first_instance + i];
+        uint32_t thread = call_thread(subject->trace, pause->event);
+        struct thread_time time =
+            thread_time_between(subject->trace, thread, pause->start, pause->end);
+        sum.computing += time.computing / PAUSES_PROFILED;
+        sum.blocked += time.blocked / PAUSES_PROFILED;
+        sum.preempted += time.preempted / PAUSES_PROFILED;
+        sum.unknown += time.unknown / PAUSES_PROFILED;
+        if (profile)
+            hot_profile_add(profile, subject->trace, thread, pause->start, pause->end);
+    }
+    return sum;
+}
+
+static void evidence(struct prose *prose, const struct subject *subject)
+{
+    const struct tally *tally = subject->tally;
+    say(prose, "The host spent %s outside CUDA", DURATION(tally->host_time));
+    if (tally->count > 1) {
+        say(prose, " in ");
+        say_count(prose, tally->count, "stretch");
+        say(prose, " of up to %s", DURATION(subject->worst->end - subject->worst->start));
+    }
+    say(prose, ", and the GPU had nothing to do for %s of it.", DURATION(tally->gpu_time));
+    struct hot_profile profile = {0};
+    struct thread_time time = activity(subject, &profile);
+    say_thread_activity(prose, subject->trace, time, &profile);
+    if (subject->finding->instance_count > PAUSES_PROFILED && subject->trace->stacks.samples.count)
+        say(prose, " (Of the first %d stretches.)", PAUSES_PROFILED);
+    if (subject->finding->needs_waits)
+        say(prose, " It would overlap GPU work if the host never waited.");
+}
+
+static void advice(struct prose *prose, const struct subject *subject)
+{
+    struct thread_time time = activity(subject, NULL);
+    if (time.preempted > time.computing + time.blocked + time.unknown)
+        say(prose, "Give the job more CPU cores, or run fewer threads beside this one.");
+    else if (subject->tally->count == 1)
+        say(prose, "This happened once. If it is set-up, look past it with --from; else speed it "
+                   "up, or launch GPU work before it.");
+    else if (subject->dialect == DIALECT_PYTORCH)
+        say(prose, "Take this work off the launching thread (for data: DataLoader num_workers and "
+                   "prefetch_factor), or do it on the GPU.");
+    else
+        say(prose,
+            "Speed this work up, move it to the GPU, or prepare it in other threads ahead of "
+            "time.");
+    if (subject->trace->stacks.samples.count == 0)
+        say(prose, " `gapscope record --sample` names its functions.");
+}
+
+const struct rule host_bound_rule = {
+    .kind = "host-bound",
+    .title = "host work starves the GPU",
+    .fixed = "Without this host work",
+    .find = find,
+    .change = change,
+    .evidence = evidence,
+    .advice = advice,
+    .where = where,
+    .blames_no_call = true,
+    .yields_to_waits = true,
+};

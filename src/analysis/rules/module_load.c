@@ -1,0 +1,132 @@
+/* Code is loaded or compiled after the first kernel has run. */
+#include "analysis/rules/rule.h"
+
+/* The first launch of a kernel that takes this long is loading it, though no record says so. */
+#define SLOW_FIRST_LAUNCH MICROSECONDS(500)
+
+static int64_t first_kernel_start(const struct trace *trace)
+{
+    int64_t first = INT64_MAX;
+    for (size_t i = 0; i < trace->lanes.count; i++) {
+        const struct lane *lane = &trace->lanes.at[i];
+        uint32_t op = lane->first;
+        while (lane->kind == LANE_STREAM && op < lane_stop(lane) && !op_computes(trace, op))
+            op++;
+        if (lane->kind == LANE_STREAM && op < lane_stop(lane))
+            first = min64(first, trace->start.at[op]);
+    }
+    return first;
+}
+
+/* By name and process: the call that first launched the kernel. */
+static void find_first_launches(const struct trace *trace, struct pair_map *first_launches)
+{
+    VEC(uint32_t) seen_on_lane = {0}; /* by shape: the lane plus 1 */
+    vec_resize(&seen_on_lane, trace->shapes.count);
+    for (uint32_t op = 0; op < trace->totals.op_count; op++) {
+        uint32_t *seen = &seen_on_lane.at[trace->shape.at[op]];
+        if (*seen == trace->lane.at[op] + 1 || trace_launch(trace, op) == NONE)
+            continue;
+        *seen = trace->lane.at[op] + 1;
+        uint32_t *first = pair_map_slot(first_launches, trace_shape(trace, op)->name,
+                                        trace_op_stream(trace, op)->process);
+        if (*first == NONE || trace->start.at[trace_launch(trace, op)] < trace->start.at[*first])
+            *first = trace_launch(trace, op);
+    }
+    vec_free(&seen_on_lane);
+}
+
+static bool is_slow_first_launch(const struct search *search, uint32_t call,
+                                 struct pair_map *first_launches)
+{
+    const struct trace *trace = search->trace;
+    uint32_t op = trace_first_op(trace, call);
+    if (call_class_of(trace, call) != CALL_LAUNCH || op == NONE ||
+        trace_duration(trace, call) < SLOW_FIRST_LAUNCH || wait_of_call(search->diagnosis, call))
+        return false;
+    if (first_launches->values.count == 0)
+        find_first_launches(trace, first_launches);
+    return pair_map_get(first_launches, trace_shape(trace, op)->name, call_process(trace, call)) ==
+           call;
+}
+
+static void scan_gap(const struct search *search, uint32_t index, struct pair_map *first_launches)
+{
+    const struct trace *trace = search->trace;
+    const struct gap *gap = &search->diagnosis->gaps.at[index];
+    for (uint32_t call = op_launch(trace, gap->next);
+         call != NONE && trace->end.at[call] > gap_start(trace, gap);
+         call = event_before(trace, call)) {
+        if (trace_duration(trace, call) <= SLOW_CALL || search_is_claimed(search, call))
+            continue;
+        struct idle_time idle = gap_causes_within(trace, search->diagnosis, gap,
+                                                  trace->start.at[call], trace->end.at[call]);
+        bool recorded = idle.causes[CAUSE_LOAD] > 0;
+        if (!recorded && !(idle.causes[CAUSE_LAUNCH] > idle.total / 2 &&
+                           is_slow_first_launch(search, call, first_launches)))
+            continue;
+        /* The rest of a launch that loads its kernel goes with the loading. */
+        int64_t loading = idle.causes[CAUSE_LOAD] + idle.causes[CAUSE_LAUNCH];
+        struct instance instance = instance_of_calls(trace, call, call, loading, index);
+        instance.detail = recorded;
+        search_claim(search, call, call);
+        /* One setting, or one warm-up, takes care of them all. */
+        search_add(search, 0, instance, (struct tally){.count = 1, .host_time = loading});
+    }
+}
+
+static void find(const struct search *search)
+{
+    const struct trace *trace = search->trace;
+    int64_t running_since = first_kernel_start(trace);
+    struct pair_map first_launches = {0};
+    for (uint32_t index = 0; index < search->diagnosis->gaps.count; index++) {
+        const struct gap *gap = &search->diagnosis->gaps.at[index];
+        if (gap_duration(trace, gap) > SLOW_CALL && gap_start(trace, gap) >= running_since)
+            scan_gap(search, index, &first_launches);
+    }
+    pair_map_free(&first_launches);
+}
+
+/* Loading also waits for running kernels, so a launch or a load loses all of its time. */
+static void change(struct replay *replay, const struct instance *instance)
+{
+    enum call_class class = call_class_of(replay->trace, instance->event);
+    int64_t rest = trace_duration(replay->trace, instance->event) - instance->weight;
+    replay_shorten(replay, instance->event,
+                   class == CALL_LAUNCH || class == CALL_LOAD ? QUICK_CALL : rest);
+}
+
+static void evidence(struct prose *prose, const struct subject *subject)
+{
+    const struct trace *trace = subject->trace;
+    uint32_t op = trace_first_op(trace, subject->worst->event);
+    say(prose, "The GPU idled for %s while ", DURATION(subject->tally->host_time));
+    say_count(prose, subject->tally->count, "call");
+    say(prose, " %sloaded or compiled code; the longest was %s",
+        subject->worst->detail ? "" : "most likely ", trace_name(trace, subject->worst->event));
+    if (op != NONE)
+        say(prose, " of %s", trace_short_name(trace, op));
+    say(prose, ", at %s.", DURATION(trace_duration(trace, subject->worst->event)));
+}
+
+static void advice(struct prose *prose, const struct subject *subject)
+{
+    if (call_class_of(subject->trace, subject->worst->event) == CALL_LOAD)
+        say(prose,
+            "Load this code at start-up, or run a warm-up pass before the part that matters.");
+    else
+        say(prose,
+            "Run a warm-up pass first, or set CUDA_MODULE_LOADING=EAGER to load at start-up.");
+    say(prose, " If it is JIT, build for this GPU's architecture.");
+}
+
+const struct rule module_load_rule = {
+    .kind = "module-load",
+    .title = "code is loaded in the middle of the run",
+    .fixed = "With the code loaded beforehand",
+    .find = find,
+    .change = change,
+    .evidence = evidence,
+    .advice = advice,
+};

@@ -1,0 +1,127 @@
+#include "analysis/rules/stalls.h"
+
+/* Python takes some tens of microseconds to get from one wait to the next. */
+#define RIGHT_BEHIND MICROSECONDS(100)
+
+enum {
+    MAX_STALL_WAITS = 64
+};
+
+static bool is_usable(const struct search *search, const struct wait *wait)
+{
+    return wait->kind != WAIT_QUEUE_FULL && !search_is_claimed(search, wait->call);
+}
+
+static bool computes_between(const struct trace *trace, uint32_t first, uint32_t last)
+{
+    for (uint32_t call = first; call < last; call++)
+        if (call_computes(trace, call))
+            return true;
+    return false;
+}
+
+/* Whether `wait` follows the stall so closely, and for so little new work, as to be part of it. */
+static bool joins(const struct trace *trace, const struct wait *head, const struct wait *previous,
+                  const struct wait *wait)
+{
+    if (trace->lane.at[wait->call] != trace->lane.at[head->call])
+        return false;
+    int64_t start = trace->start.at[wait->first_call];
+    if (start - trace->end.at[previous->call] > RIGHT_BEHIND &&
+        start - trace->end.at[head->call] > head->waited / 10)
+        return false;
+    if (computes_between(trace, previous->call, wait->first_call))
+        return wait->waited < head->waited / 4;
+    /* A long copy, or an upload that begins the next round, is a matter of its own. */
+    uint32_t copy = call_copy(trace, wait->call);
+    return copy == NONE || event_bytes(trace, copy) <= SMALL_COPY_BYTES ||
+           (wait->kind == head->kind && call_copy(trace, head->call) != NONE &&
+            trace_shape(trace, copy)->subtype ==
+                trace_shape(trace, call_copy(trace, head->call))->subtype) ||
+           (wait->kind == WAIT_COPY && trace_duration(trace, wait->call) < head->waited);
+}
+
+/* A small download and a sync behind it is how a value is read: the sync is what matters. */
+static bool reads_a_value(const struct trace *trace, const struct wait *head,
+                          const struct wait *last)
+{
+    uint32_t copy = call_copy(trace, head->call);
+    return head->kind != WAIT_COPY && copy != NONE && head != last &&
+           head[1].kind == WAIT_EXPLICIT &&
+           trace_shape(trace, copy)->subtype == COPY_DEVICE_TO_HOST &&
+           event_bytes(trace, copy) <= SMALL_COPY_BYTES;
+}
+
+static enum stall_kind kind_of(const struct trace *trace, const struct wait *head,
+                               const struct wait *last)
+{
+    if (head->kind == WAIT_EXPLICIT || head->kind == WAIT_POLL || reads_a_value(trace, head, last))
+        return STALL_EXPLICIT;
+    return head->kind == WAIT_PAGEABLE ? STALL_PAGEABLE : STALL_HIDDEN;
+}
+
+static void add_stall(const struct search *search, enum stall_kind kind, const struct wait *head,
+                      const struct wait *last)
+{
+    const struct trace *trace = search->trace;
+    struct instance instance = instance_of_calls(trace, head->first_call, last->call, 0, NONE);
+    struct tally tally = {.count = 1};
+    for (const struct wait *wait = head; wait <= last; wait++) {
+        uint32_t copy = call_copy(trace, wait->call);
+        instance.weight += wait->cost;
+        instance.gap = wait->gap != NONE ? wait->gap : instance.gap;
+        tally.host_time += trace->end.at[wait->call] - trace->start.at[wait->first_call];
+        tally.waited += kind == STALL_PAGEABLE ? wait_blocked(trace, wait) : wait->waited;
+        tally.gpu_time =
+            add_saturating(tally.gpu_time, copy == NONE ? 0 : trace_duration(trace, copy));
+        tally.bytes = add_saturating(tally.bytes, copy == NONE ? 0 : event_bytes(trace, copy));
+    }
+    if (kind == STALL_HIDDEN ? head->waited < SLOW_CALL
+                             : kind == STALL_EXPLICIT && instance.gap == NONE)
+        return;
+    instance.detail = reads_a_value(trace, head, last) ? head[1].call : head->call;
+    search_add(search, site_of_call(search, head->call), instance, tally);
+}
+
+void stalls_find(const struct search *search, enum stall_kind kind)
+{
+    const struct wait *waits = search->diagnosis->waits.at;
+    size_t count = search->diagnosis->waits.count;
+    for (size_t head = 0, last = 0; head < count; head = ++last) {
+        if (!is_usable(search, &waits[head]))
+            continue;
+        while (last + 1 < count && last - head < MAX_STALL_WAITS &&
+               is_usable(search, &waits[last + 1]) &&
+               joins(search->trace, &waits[head], &waits[last], &waits[last + 1]))
+            last++;
+        if (kind_of(search->trace, &waits[head], &waits[last]) == kind)
+            add_stall(search, kind, &waits[head], &waits[last]);
+    }
+}
+
+void stall_drop(struct replay *replay, const struct instance *instance)
+{
+    const struct diagnosis *diagnosis = replay->diagnosis;
+    for (size_t i = wait_first_from(diagnosis, instance->event);
+         i < diagnosis->waits.count && diagnosis->waits.at[i].call <= instance->last; i++)
+        replay_drop_wait(replay, &diagnosis->waits.at[i]);
+}
+
+const struct wait *stall_head(const struct subject *subject)
+{
+    return wait_of_call(subject->diagnosis, subject->worst->event);
+}
+
+void stall_say_followers(struct prose *prose, const struct subject *subject)
+{
+    const struct wait *blamed = wait_of_call(subject->diagnosis, subject->worst->detail);
+    const struct wait *last = wait_of_call(subject->diagnosis, subject->worst->last);
+    if (last == blamed)
+        return;
+    say(prose, " The %s", trace_name(subject->trace, blamed[1].call));
+    if (last - blamed > 1) {
+        say(prose, " and ");
+        say_count(prose, last - blamed - 1, "more wait");
+    }
+    say(prose, " right behind it must go too.");
+}

@@ -1,0 +1,149 @@
+/* The GPU counts as busy, but runs one kernel whose grid leaves most SMs empty. */
+#include "analysis/rules/rule.h"
+
+#include <inttypes.h>
+
+enum {
+    MAX_SM_PART = 4,   /* of the device's SMs */
+    MIN_SPAN_PART = 5, /* of the device's span, for one kernel */
+    KERNELS_PER_INSTANCE = 256,
+};
+
+struct kernel_use {
+    int64_t alone; /* its time with the device to itself */
+    struct instance instance;
+    struct tally tally;
+};
+
+/* One device's small kernels, by name. */
+struct survey {
+    const struct search *search;
+    const struct device_diagnosis *device;
+    VEC(uint32_t) use_of_shape; /* an index into `uses`, or NONE where it is not small */
+    VEC(struct kernel_use) uses;
+};
+
+static void find_small_shapes(struct survey *survey, const struct device_params *params)
+{
+    const struct trace *trace = survey->search->trace;
+    struct pair_map by_name = {0};
+    for (size_t i = 0; i < trace->shapes.count; i++) {
+        const struct shape *shape = &trace->shapes.at[i];
+        uint32_t sms = shape->kind == EVENT_KERNEL && !(shape->flags & SHAPE_COLLECTIVE)
+                           ? kernel_sms(shape, params)
+                           : 0;
+        uint32_t use = NONE;
+        if (sms > 0 && sms <= params->value[DEVICE_SM_COUNT] / MAX_SM_PART) {
+            uint32_t *slot = pair_map_slot(&by_name, shape->name, 0);
+            if (*slot == NONE) {
+                *slot = (uint32_t)survey->uses.count;
+                vec_push(&survey->uses, (struct kernel_use){0});
+            }
+            use = *slot;
+        }
+        vec_push(&survey->use_of_shape, use);
+    }
+    pair_map_free(&by_name);
+}
+
+static void flush(const struct survey *survey, struct kernel_use *use)
+{
+    if (use->tally.count > 0)
+        search_add(survey->search, trace_shape(survey->search->trace, use->instance.event)->name,
+                   use->instance, use->tally);
+    use->tally = (struct tally){0};
+}
+
+static void measure(const struct survey *survey, struct kernel_use *use, uint32_t op, int64_t alone)
+{
+    (void)survey;
+    (void)op;
+    use->alone += alone;
+}
+
+static void report(const struct survey *survey, struct kernel_use *use, uint32_t op, int64_t alone)
+{
+    const struct trace *trace = survey->search->trace;
+    if (use->alone <= device_span(survey->device) / MIN_SPAN_PART)
+        return;
+    if (use->tally.count == 0)
+        use->instance = (struct instance){trace->start.at[op], 0, 0, op, op, NONE, NONE};
+    use->instance.end = trace->end.at[op];
+    use->instance.weight += alone;
+    use->tally.gpu_time += alone;
+    if (++use->tally.count == KERNELS_PER_INSTANCE)
+        flush(survey, use);
+}
+
+static void visit_small_kernels(const struct survey *survey,
+                                void (*visit)(const struct survey *, struct kernel_use *, uint32_t,
+                                              int64_t))
+{
+    const struct trace *trace = survey->search->trace;
+    const uint32_t *ops = &survey->search->diagnosis->device_order.at[survey->device->first_op];
+    int64_t reach = 0;
+    for (uint32_t i = 0; i < survey->device->op_count; i++) {
+        uint32_t use = survey->use_of_shape.at[trace->shape.at[ops[i]]];
+        int64_t next = i + 1 < survey->device->op_count ? trace->start.at[ops[i + 1]] : INT64_MAX;
+        int64_t alone = overlap64(trace->start.at[ops[i]], trace->end.at[ops[i]], reach, next);
+        if (use != NONE && alone > 0)
+            visit(survey, &survey->uses.at[use], ops[i], alone);
+        reach = max64(reach, trace->end.at[ops[i]]);
+    }
+}
+
+static void find(const struct search *search)
+{
+    for (size_t i = 0; i < search->diagnosis->devices.count; i++) {
+        struct survey survey = {.search = search, .device = &search->diagnosis->devices.at[i]};
+        if (survey.device->op_count == 0 || survey.device->fill.sm_count == 0)
+            continue;
+        find_small_shapes(&survey, &search->trace->devices.at[i].params);
+        if (survey.uses.count > 0) {
+            visit_small_kernels(&survey, measure);
+            visit_small_kernels(&survey, report);
+        }
+        for (size_t use = 0; use < survey.uses.count; use++)
+            flush(&survey, &survey.uses.at[use]);
+        vec_free(&survey.use_of_shape);
+        vec_free(&survey.uses);
+    }
+}
+
+static const struct device_params *params_of(const struct subject *subject)
+{
+    return &subject->trace->devices
+                .at[trace_op_stream(subject->trace, subject->worst->event)->device]
+                .params;
+}
+
+static void evidence(struct prose *prose, const struct subject *subject)
+{
+    const struct device_params *params = params_of(subject);
+    say(prose, "%s had the GPU to itself for %s in ",
+        trace_short_name(subject->trace, subject->worst->event),
+        DURATION(subject->tally->gpu_time));
+    say_count(prose, subject->tally->count, "launch");
+    say(prose, ", with blocks for only %" PRIu32 " of %" PRId64 " SMs. That time counts as busy.",
+        kernel_sms(trace_shape(subject->trace, subject->worst->event), params),
+        params->value[DEVICE_SM_COUNT]);
+}
+
+static void advice(struct prose *prose, const struct subject *subject)
+{
+    if (subject->dialect == DIALECT_CUDA)
+        say(prose,
+            "Launch at least %" PRId64 " blocks, or run independent kernels on several "
+            "streams.",
+            params_of(subject)->value[DEVICE_SM_COUNT]);
+    else
+        say(prose, "Use a larger batch, or batch these small operations into one.");
+}
+
+const struct rule underfilled_rule = {
+    .kind = "underfilled",
+    .title = "the GPU is busy with a grid that leaves most SMs empty",
+    .find = find,
+    .evidence = evidence,
+    .advice = advice,
+};

@@ -1,0 +1,189 @@
+/* Looking waits up, and what they cost. */
+#include "analysis/events.h"
+#include "analysis/passes.h"
+
+const char *wait_kind_name(enum wait_kind kind)
+{
+    static const char *const names[WAIT_KIND_COUNT] = {
+        [WAIT_EXPLICIT] = "explicit", [WAIT_POLL] = "poll",     [WAIT_COPY] = "copy",
+        [WAIT_PAGEABLE] = "pageable", [WAIT_HIDDEN] = "hidden", [WAIT_QUEUE_FULL] = "queue-full",
+    };
+    return names[kind];
+}
+
+const char *hold_reason_name(enum hold_reason reason)
+{
+    static const char *const names[HOLD_REASON_COUNT] = {
+        [HOLD_HOST] = "host",         [HOLD_LATENCY] = "launch",
+        [HOLD_EVENT] = "event",       [HOLD_DEFAULT_STREAM] = "default-stream",
+        [HOLD_CALLBACK] = "callback", [HOLD_OTHER_WORK] = "other-work",
+        [HOLD_QUEUE] = "queue",       [HOLD_UNKNOWN] = "unknown",
+    };
+    return names[reason];
+}
+
+size_t wait_first_from(const struct diagnosis *diagnosis, uint32_t call)
+{
+    size_t low = 0;
+    for (size_t high = diagnosis->waits.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (diagnosis->waits.at[middle].call < call)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const struct wait *wait_of_call(const struct diagnosis *diagnosis, uint32_t call)
+{
+    size_t index = wait_first_from(diagnosis, call);
+    return index < diagnosis->waits.count && diagnosis->waits.at[index].first_call <= call
+               ? &diagnosis->waits.at[index]
+               : NULL;
+}
+
+const struct dependency *dependency_of(const struct diagnosis *diagnosis, uint32_t op)
+{
+    size_t low = 0;
+    for (size_t high = diagnosis->dependencies.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (diagnosis->dependencies.at[middle].op < op)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < diagnosis->dependencies.count && diagnosis->dependencies.at[low].op == op
+               ? &diagnosis->dependencies.at[low]
+               : NULL;
+}
+
+int64_t dependency_release(const struct trace *trace, const struct dependency *dependency,
+                           int64_t ready)
+{
+    if (!dependency)
+        return ready;
+    int64_t start = trace->start.at[dependency->op];
+    bool timed = trace_is_op(trace, dependency->on);
+    return clamp64(timed ? trace->end.at[dependency->on] : start - LAUNCH_LATENCY, ready, start);
+}
+
+/* The gap that a wait returned into, where the work that ends it came from its process later. */
+static uint32_t gap_after_wait(const struct analysis *analysis, const struct wait *wait)
+{
+    const struct trace *trace = analysis->trace;
+    const struct diagnosis *diagnosis = analysis->diagnosis;
+    uint32_t own = trace_first_op(trace, wait->call);
+    uint32_t op = own != NONE ? own : wait->op;
+    if (op == NONE || wait->kind == WAIT_QUEUE_FULL)
+        return NONE;
+    uint32_t device = trace_op_stream(trace, op)->device;
+    int64_t returned = max64(trace->end.at[wait->call], trace->end.at[op]);
+    uint32_t index = gap_first_ending(trace, diagnosis, device, returned);
+    if (index == diagnosis->devices.at[device].first_gap + diagnosis->devices.at[device].gap_count)
+        return NONE;
+    const struct gap *gap = &diagnosis->gaps.at[index];
+    uint32_t launch = op_launch(trace, gap->next);
+    return gap_start(trace, gap) <= returned && launch != NONE &&
+                   call_process(trace, launch) == call_process(trace, wait->call) &&
+                   trace->start.at[launch] >= trace->end.at[wait->call]
+               ? index
+               : NONE;
+}
+
+/*
+ * Without a wait, the host would have reached its next launch sooner by the time that it was
+ * blocked. So that much of the gap is the wait's; those of a thread share a gap in turn.
+ */
+void cost_waits(const struct analysis *analysis)
+{
+    const struct trace *trace = analysis->trace;
+    struct diagnosis *diagnosis = analysis->diagnosis;
+    uint32_t shared_gap = NONE;
+    int64_t uncharged = 0;
+    for (size_t i = 0; i < diagnosis->waits.count; i++) {
+        struct wait *wait = &diagnosis->waits.at[i];
+        wait->gap = gap_after_wait(analysis, wait);
+        if (wait->gap == NONE)
+            continue;
+        if (wait->gap != shared_gap)
+            uncharged = gap_duration(trace, &diagnosis->gaps.at[wait->gap]);
+        shared_gap = wait->gap;
+        wait->cost = min64(uncharged, wait_blocked(trace, wait));
+        uncharged -= wait->cost;
+    }
+}
+
+static void hold(struct stream_wait *wait, enum hold_reason reason, int64_t *time, int64_t until)
+{
+    until = clamp64(until, *time, wait->end);
+    wait->held[reason] += until - *time;
+    *time = until;
+    if (wait->held[reason] > wait->held[wait->reason])
+        wait->reason = reason;
+}
+
+/* `drained` is when the stream's earlier work ended, or UNKNOWN. */
+static struct stream_wait split_stream_wait(const struct trace *trace, uint32_t op, int64_t drained,
+                                            const struct dependency *dependency)
+{
+    uint32_t launch = op_launch(trace, op);
+    int64_t end = trace->start.at[op];
+    if (drained == UNKNOWN)
+        drained = launch == NONE ? end : trace->start.at[launch];
+    struct stream_wait wait = {min64(drained, end), end, {0}, HOLD_LATENCY, NONE};
+    int64_t time = wait.start;
+    if (launch != NONE) {
+        hold(&wait, HOLD_HOST, &time, trace->end.at[launch]);
+        if (dependency) {
+            hold(&wait, dependency->reason, &time, dependency_release(trace, dependency, time));
+            wait.on = dependency->on;
+        }
+        hold(&wait, HOLD_LATENCY, &time, time + min64(LAUNCH_LATENCY, end - time));
+    }
+    bool first_of_launch = launch != NONE && trace_first_op(trace, launch) == op;
+    hold(&wait, first_of_launch ? HOLD_QUEUE : HOLD_UNKNOWN, &time, end);
+    return wait;
+}
+
+struct stream_wait stream_wait_before(const struct trace *trace, const struct diagnosis *diagnosis,
+                                      uint32_t op)
+{
+    const struct lane *lane = trace_lane(trace, op);
+    uint32_t block = (op - lane->first) / LANE_BLOCK;
+    int64_t drained = trace->blocks.at[lane->first_block + block].reach;
+    for (uint32_t earlier = lane->first + block * LANE_BLOCK; earlier < op; earlier++)
+        drained = max64(drained, trace->end.at[earlier]);
+    return split_stream_wait(trace, op, drained, dependency_of(diagnosis, op));
+}
+
+static void sum_lane(const struct trace *trace, struct diagnosis *diagnosis,
+                     const struct lane *lane, size_t *next_dependency)
+{
+    struct stream_diagnosis *stream = &diagnosis->streams.at[lane->owner];
+    int64_t drained = UNKNOWN;
+    for (uint32_t op = lane->first; op < lane_stop(lane); op++) {
+        const struct dependency *dependency = NULL;
+        if (*next_dependency < diagnosis->dependencies.count &&
+            diagnosis->dependencies.at[*next_dependency].op == op)
+            dependency = &diagnosis->dependencies.at[(*next_dependency)++];
+        if (drained != UNKNOWN && drained < trace->start.at[op]) {
+            struct stream_wait wait = split_stream_wait(trace, op, drained, dependency);
+            for (int reason = 0; reason < HOLD_REASON_COUNT; reason++)
+                stream->held[reason] += wait.held[reason];
+        }
+        drained = max64(drained, trace->end.at[op]);
+        stream->queue_time = add_saturating(
+            stream->queue_time, trace->start.at[op] - diagnosis->stream_queues.arrivals.at[op]);
+    }
+}
+
+void sum_stream_waits(const struct analysis *analysis)
+{
+    const struct trace *trace = analysis->trace;
+    size_t next_dependency = 0;
+    vec_resize(&analysis->diagnosis->streams, trace->streams.count);
+    for (size_t i = 0; i < trace->lanes.count; i++)
+        if (trace->lanes.at[i].kind == LANE_STREAM)
+            sum_lane(trace, analysis->diagnosis, &trace->lanes.at[i], &next_dependency);
+}

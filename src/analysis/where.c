@@ -1,0 +1,87 @@
+#include "analysis/where.h"
+
+#include "analysis/place.h"
+#include "analysis/prose.h"
+
+#include <inttypes.h>
+
+static void say_name(struct prose *prose, const struct trace *trace, uint32_t event)
+{
+    if (event == NONE)
+        return;
+    const char *name = trace_name(trace, event);
+    say(prose, "%s%.*s", prose->text ? " in " : "", place_name_length(name), name);
+}
+
+static void say_place(struct prose *prose, const struct trace *trace, uint32_t operator_event,
+                      const struct place *place)
+{
+    say_name(prose, trace, operator_event);
+    say_name(prose, trace, place->function != NONE ? place->function : place->range);
+}
+
+static void say_neighbours(struct prose *prose, const struct trace *trace, uint32_t call)
+{
+    uint32_t before = work_before(trace, call);
+    uint32_t after = work_from(trace, call);
+    const char *comma = prose->text ? ", " : "";
+    if (before != NONE && after != NONE)
+        say(prose, "%sbetween %s and %s", comma, trace_short_name(trace, before),
+            trace_short_name(trace, after));
+    else if (before != NONE || after != NONE)
+        say(prose, "%s%s %s", comma, before != NONE ? "after" : "before",
+            trace_short_name(trace, before != NONE ? before : after));
+    else if (!prose->text)
+        say(prose, "thread %" PRId64, trace->threads.at[call_thread(trace, call)].tid);
+}
+
+char *where_event(const struct trace *trace, uint32_t event)
+{
+    uint32_t call = trace_is_op(trace, event) ? op_launch(trace, event) : event;
+    if (call == NONE)
+        return xasprintf("before %s", trace_short_name(trace, event));
+    if (!trace_is_call(trace, call))
+        return xstrdup(trace_name(trace, event));
+    if (call_line(trace, call) != NO_STRING)
+        return xstrdup(trace_string(trace, call_line(trace, call)));
+    struct prose prose = {0};
+    struct place place =
+        place_of(trace, call_thread(trace, call), trace->start.at[call], trace->end.at[call]);
+    say_place(&prose, trace, place.outer_operator, &place);
+    if (!place_is_vague(trace, &place, trace_duration(trace, call)))
+        return prose_finish(&prose);
+    if (call_computes(trace, call))
+        say(&prose, "%sthe launch of %s", prose.text ? ", " : "",
+            trace_short_name(trace, trace_first_op(trace, call)));
+    else
+        say_neighbours(&prose, trace, call);
+    return prose_finish(&prose);
+}
+
+char *where_pause(const struct trace *trace, const struct pause *pause)
+{
+    struct prose prose = {0};
+    struct place place = place_of(trace, call_thread(trace, pause->last), pause->start, pause->end);
+    uint32_t line = pause_line(trace, pause);
+    bool vague = place_is_vague(trace, &place, pause->end - pause->start);
+    if (line == NO_STRING || !vague)
+        say_place(&prose, trace, place.inner_operator, &place);
+    if (line != NO_STRING)
+        say(&prose, "%sbefore %s", prose.text ? ", " : "", trace_string(trace, line));
+    else if (vague)
+        say_neighbours(&prose, trace, pause->last);
+    return prose_finish(&prose);
+}
+
+char *where_gap(const struct trace *trace, const struct diagnosis *diagnosis, const struct gap *gap)
+{
+    uint32_t launch = op_launch(trace, gap->next);
+    if (launch == NONE)
+        return xasprintf("between %s and %s", trace_short_name(trace, gap->previous),
+                         trace_short_name(trace, gap->next));
+    struct gap_highlights highlights = gap_highlights(trace, diagnosis, gap, launch);
+    if (gap->cause == CAUSE_HOST)
+        return where_pause(trace, &highlights.pause);
+    bool on_device = gap->cause == CAUSE_QUEUE || gap->cause == CAUSE_DEPENDENCY;
+    return where_event(trace, on_device || highlights.call == NONE ? launch : highlights.call);
+}
