@@ -74,7 +74,8 @@ double summary_bandwidth(const struct summary_row *row);
 /* Whether a CPU timer around the row's ranges would miss much of the work that they launch. */
 bool summary_timer_misleads(const struct summary_row *row);
 
-/* The kind of a copy's memory that is not the device's own: pageable, pinned, managed or unknown. */
+/* The kind of a copy's memory that is not the device's own: pageable, pinned, managed or unknown.
+ */
 enum memory_kind copy_memory(const struct shape *copy);
 
 struct summary_label {

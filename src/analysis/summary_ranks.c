@@ -81,9 +81,9 @@ static void gather_collectives(const struct trace *trace, const struct lane *lan
     for (uint32_t op = lane->first; op < lane_stop(lane); op++) {
         const struct shape *shape = trace_shape(trace, op);
         if (shape->flags & SHAPE_COLLECTIVE && !(shape->flags & SHAPE_UNFINISHED))
-            vec_push(&member->collectives, (struct collective){trace->end.at[op],
-                                                               trace_duration(trace, op),
-                                                               shape->name, false});
+            vec_push(&member->collectives,
+                     (struct collective){trace->end.at[op], trace_duration(trace, op), shape->name,
+                                         false});
     }
 }
 

@@ -18,9 +18,9 @@ size_t unnumbered_length(const char *name)
 bool is_step_name(const char *name)
 {
     static const char *const names[] = {
-        "ProfilerStep", "step",          "train_step", "train step", "TrainStep", "training_step",
-        "global_step",  "training step", "iteration",  "iter",       "batch",     "frame",
-        "timestep",     "time_step",     "time step",
+        "ProfilerStep",  "step",        "train_step",    "train step", "TrainStep",
+        "training_step", "global_step", "training step", "iteration",  "iter",
+        "batch",         "frame",       "timestep",      "time_step",  "time step",
     };
     size_t length = unnumbered_length(name);
     for (size_t i = 0; i < COUNT_OF(names); i++)

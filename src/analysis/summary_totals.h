@@ -14,6 +14,19 @@ struct run_totals {
 
 struct run_totals run_totals(const struct diagnosis *diagnosis);
 
+/* Whether idle time, and not the kernels, is the first thing to look at. */
+static inline bool is_notably_idle(const struct run_totals *totals)
+{
+    return totals->of_severity[SEVERITY_PROBLEM] || totals->idle.total > totals->span / 10;
+}
+
+struct device_list {
+    VEC(uint32_t) devices;
+};
+
+/* Those that ran anything, in order of their ids. The caller frees the list. */
+struct device_list used_devices(const struct trace *trace, const struct diagnosis *diagnosis);
+
 /* The plain sum of the kernels' durations. */
 int64_t kernel_time(const struct trace *trace);
 

@@ -8,10 +8,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A failed write shows in the stream's error flag, which whoever closes it checks. */
+/*
+ * yajl leaves the controls U+0080 to U+009F as they are, and some terminals obey them. A failed
+ * write shows in the stream's error flag, which whoever closes it checks.
+ */
 static void write_out(void *out, const char *bytes, size_t length)
 {
-    fwrite_unlocked(bytes, 1, length, out);
+    const unsigned char *text = (const unsigned char *)bytes;
+    for (size_t i = 0; i < length; i++) {
+        if (text[i] == 0xC2 && i + 1 < length && text[i + 1] < 0xA0)
+            fprintf(out, "\\u%04X", text[++i]);
+        else
+            putc_unlocked(text[i], out);
+    }
 }
 
 yajl_gen json_open(FILE *out, bool indented)
@@ -102,7 +111,25 @@ void json_text(yajl_gen json, const char *key, const char *text)
     free(repaired);
 }
 
+void json_take_text(yajl_gen json, const char *key, char *text)
+{
+    json_text(json, key, text);
+    free(text);
+}
+
 void json_number(yajl_gen json, const char *key, const char *digits)
 {
     yajl_gen_number(keyed(json, key), digits, strlen(digits));
+}
+
+void json_triple(yajl_gen json, const char *key, const uint32_t size[3])
+{
+    if (size[0] == 0) {
+        json_null(json, key);
+        return;
+    }
+    json_begin_array(json, key);
+    for (int i = 0; i < 3; i++)
+        json_count(json, NULL, size[i]);
+    json_end_array(json);
 }

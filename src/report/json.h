@@ -22,6 +22,10 @@ void json_count(yajl_gen json, const char *key, uint64_t value);
 void json_integer(yajl_gen json, const char *key, int64_t value);
 void json_real(yajl_gen json, const char *key, double value);
 void json_text(yajl_gen json, const char *key, const char *text);
+/* The same, and frees the text. */
+void json_take_text(yajl_gen json, const char *key, char *text);
+/* A grid or block; null where it is unknown. */
+void json_triple(yajl_gen json, const char *key, const uint32_t size[3]);
 /* A number whose digits the caller has written. */
 void json_number(yajl_gen json, const char *key, const char *digits);
 

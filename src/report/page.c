@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/placement.h"
+#include "report/phrases.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,16 +14,6 @@ enum {
     COLUMN_GAP = 2,
     NARROWEST_CUT = 12,
 };
-
-/* The heap string that a variadic function's `format` and arguments make. */
-#define FORMAT_INTO(text, format)                      \
-    do {                                               \
-        va_list arguments;                             \
-        va_start(arguments, format);                   \
-        if (vasprintf(&(text), format, arguments) < 0) \
-            fatal("out of memory");                    \
-        va_end(arguments);                             \
-    } while (0)
 
 static char *fitted(const char *text, int columns)
 {
@@ -53,16 +43,24 @@ void page_blank(struct page *page)
     page->lines++;
 }
 
+void page_title(struct page *page, const char *format, ...)
+{
+    char *text = NULL;
+    FORMAT_INTO(text, format);
+    put_style(page, "\033[1m");
+    put_fitted(page, 0, text, page->width);
+    put_style(page, "\033[0m");
+    page_blank(page);
+    free(text);
+}
+
 void page_heading(struct page *page, const char *format, ...)
 {
     char *text = NULL;
     FORMAT_INTO(text, format);
     if (page->lines)
         page_blank(page);
-    put_style(page, "\033[1m");
-    put_fitted(page, 0, text, page->width);
-    put_style(page, "\033[0m");
-    page_blank(page);
+    page_title(page, "%s", text);
     free(text);
 }
 
@@ -144,6 +142,12 @@ void table_text(struct table *table, const char *text)
     vec_push(&table->cells, xstrdup(text ? text : ""));
 }
 
+void table_take_text(struct table *table, char *text)
+{
+    table_text(table, text);
+    free(text);
+}
+
 void table_cell(struct table *table, const char *format, ...)
 {
     char *text = NULL;
@@ -202,11 +206,15 @@ static void put_row(const struct table *table, size_t first_cell, const int *wid
         if (widths[i] == 0)
             continue;
         const char *cell = table->cells.at[first_cell + i];
-        char *shown = fitted(*cell || first_cell == 0 ? cell : "-", widths[i]);
+        char *shown = fitted(*cell || !*table->cells.at[i] ? cell : "-", widths[i]);
         int spare = widths[i] - text_width(shown);
         bool left = table->aligns_left.at[i];
-        put_fitted(table->page, spaces + (left ? 0 : spare), shown, TEXT_ANY_WIDTH);
-        spaces = COLUMN_GAP + (left ? spare : 0);
+        spaces += left ? 0 : spare;
+        if (*shown) {
+            put_fitted(table->page, spaces, shown, TEXT_ANY_WIDTH);
+            spaces = 0;
+        }
+        spaces += COLUMN_GAP + (left ? spare : 0);
         free(shown);
     }
     page_blank(table->page);
@@ -218,7 +226,8 @@ void table_end(struct table *table)
     int *widths = xcalloc(columns, sizeof *widths);
     for (size_t i = 0; i < columns; i++)
         widths[i] = natural_width(table, i);
-    narrow_to_fit(table, widths);
+    if (!table->uncut)
+        narrow_to_fit(table, widths);
     for (size_t i = 0; table->cells.count > columns && i < table->cells.count; i += columns)
         put_row(table, i, widths);
 

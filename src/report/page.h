@@ -16,7 +16,9 @@ struct page {
 };
 
 void page_blank(struct page *page);
-/* After a blank line, unless it is the first. */
+/* One line that stands out. */
+void page_title(struct page *page, const char *format, ...) PRINTF_LIKE(2);
+/* A title after a blank line, unless it is the first. */
 void page_heading(struct page *page, const char *format, ...) PRINTF_LIKE(2);
 /* One line, cut to fit. */
 void page_line(struct page *page, const char *format, ...) PRINTF_LIKE(2);
@@ -26,16 +28,20 @@ void page_paragraph(struct page *page, const char *lead, const char *format, ...
 /*
  * table_begin(page, "total|calls|<name"), then the cells row by row, then table_end(). Columns
  * align right, or left after a '<'. A column of empty cells is left out, an empty cell in another
- * shows as "-", and the widest left-aligned columns are cut until the table fits.
+ * shows as "-" if it has a heading, and the widest left-aligned columns are cut until the table
+ * fits.
  */
 struct table {
     struct page *page;
+    bool uncut; /* lets it run past the width */
     VEC(bool) aligns_left;
     VEC(char *) cells; /* the headings are the first row */
 };
 
 struct table table_begin(struct page *page, const char *headings);
 void table_text(struct table *table, const char *text);
+/* The same, and frees the text. */
+void table_take_text(struct table *table, char *text);
 void table_cell(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 void table_count(struct table *table, uint64_t count);
 /* Empty for UNKNOWN. */

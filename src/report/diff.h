@@ -1,0 +1,18 @@
+/* `gapscope diff`: a comparison as text or JSON. */
+#ifndef GAPSCOPE_REPORT_DIFF_H
+#define GAPSCOPE_REPORT_DIFF_H
+
+#include "analysis/summary_diff.h"
+#include "report/page.h"
+
+struct diff_report {
+    const struct diff *diff;
+    const struct trace *traces[SIDE_COUNT];
+    const char *paths[SIDE_COUNT];
+    size_t top; /* rows of findings and of kernels; 0 for the default */
+};
+
+void diff_print(struct page *page, const struct diff_report *report);
+void diff_write_json(FILE *out, const struct diff_report *report);
+
+#endif

@@ -1,0 +1,58 @@
+#include "report/verdict.h"
+
+#include "analysis/summary_totals.h"
+#include "base/text.h"
+#include "report/phrases.h"
+#include "report/section_findings.h"
+
+#include <stdlib.h>
+
+enum {
+    VERDICT_LINES = 5,
+    VERDICT_WIDTH = 200, /* the terminal may wrap a line, but a path or a place stays whole */
+};
+
+static void print_time(struct page *page, const struct diagnosis *diagnosis)
+{
+    struct run_totals totals = run_totals(diagnosis);
+    if (totals.device_count == 0)
+        return;
+    char *text = xasprintf("Span %s", show_duration(diagnosis->totals.span).text);
+    for (size_t i = 0; totals.device_count == 1 && i < diagnosis->devices.count; i++)
+        if (diagnosis->devices.at[i].fill.sm_count)
+            append_text(&text, " on %s", show_sm_fill(diagnosis->devices.at[i].fill).text);
+    char *causes = phrase_causes(&totals.idle, 3);
+    if (*causes)
+        append_text(&text, ", idle %s: %s", show_duration(totals.idle.total).text, causes);
+    page_line(page, "  %s", text);
+    free(causes);
+    free(text);
+}
+
+void verdict_print(FILE *out, const char *path, const struct trace *trace,
+                   const struct diagnosis *diagnosis)
+{
+    struct page page = {.out = out, .width = VERDICT_WIDTH};
+    char *verdict = phrase_verdict(trace, diagnosis);
+    page_line(&page, "gapscope: %s", verdict);
+    free(verdict);
+    print_time(&page, diagnosis);
+
+    struct warnings warnings = warnings_of(trace);
+    int lines_to_come = 1 + (warnings.texts.count > 0);
+    for (size_t i = 0; i < diagnosis->findings.count && page.lines + lines_to_come < VERDICT_LINES;
+         i++) {
+        struct worded_finding worded =
+            word_finding(&(struct report){.trace = trace, .diagnosis = diagnosis}, i);
+        page_line(&page, "  %s: %s", worded.title, worded.where);
+        worded_finding_free(&worded);
+    }
+    if (warnings.texts.count)
+        page_line(&page, "  Warning: %s", warnings.texts.at[0]);
+    warnings_free(&warnings);
+
+    char *counts = phrase_counts(trace);
+    page.width = TEXT_ANY_WIDTH;
+    page_line(&page, "  Recorded %s. Next: gapscope [report] %s", counts, path);
+    free(counts);
+}
