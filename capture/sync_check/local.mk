@@ -1,4 +1,7 @@
-libcore_a_SOURCES += src/format/sync_check_records.h src/import/gaps_sync_check.c
+libcore_a_SOURCES += \
+    src/analysis/rules/observed_race.c \
+    src/format/sync_check_records.h \
+    src/import/gaps_sync_check.c
 
 libgapscope_so_SOURCES += \
     capture/sync_check/driver_calls.c \
