@@ -1,3 +1,4 @@
+#include "analysis/events.h"
 #include "analysis/passes.h"
 #include "base/error.h"
 
@@ -6,9 +7,9 @@
 
 static enum dialect dialect_of_name(const char *name)
 {
-    if (strstr(name, "at::native") || strncmp(name, "aten::", strlen("aten::")) == 0)
+    if (strstr(name, "at::native") || starts_with(name, "aten::"))
         return DIALECT_PYTORCH;
-    return strncmp(name, "PjitFunction", strlen("PjitFunction")) == 0 ? DIALECT_JAX : DIALECT_CUDA;
+    return starts_with(name, "PjitFunction") ? DIALECT_JAX : DIALECT_CUDA;
 }
 
 static bool runs_an_interpreter(const struct trace *trace)

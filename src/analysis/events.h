@@ -6,6 +6,8 @@
 #include "base/arith.h"
 #include "model/lanes.h"
 
+#include <string.h>
+
 #define MICROSECONDS(count) (INT64_C(1000) * (count))
 
 /* An idle GPU starts a kernel within 14 us of its launch call; the rest allows for skew. */
@@ -21,6 +23,11 @@
 enum {
     SMALL_COPY_BYTES = 64 << 10
 };
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
 
 static inline enum call_class call_class_of(const struct trace *trace, uint32_t call)
 {

@@ -16,6 +16,9 @@ void say_thread_activity(struct prose *prose, const struct trace *trace, struct 
 void say_hold(struct prose *prose, const struct trace *trace, uint32_t op, enum hold_reason reason,
               uint32_t on);
 
+/* "12 operations, such as gemm on stream 7", which names the longest. The wait has an `op`. */
+void say_awaited(struct prose *prose, const struct trace *trace, const struct wait *wait);
+
 /* The call that made the driver send a held-back operation to the GPU, or NONE. */
 uint32_t flushing_call(const struct trace *trace, uint32_t op);
 

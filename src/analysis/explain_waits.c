@@ -4,6 +4,10 @@
 
 #include <inttypes.h>
 
+enum {
+    MAX_AWAITED_SEARCHED = 4096
+};
+
 static void say_op_and_stream(struct prose *prose, const struct trace *trace, uint32_t op,
                               uint32_t seen_from)
 {
@@ -104,6 +108,21 @@ char *explain_stream_wait(const struct trace *trace, const struct diagnosis *dia
     return prose_finish(&prose);
 }
 
+void say_awaited(struct prose *prose, const struct trace *trace, const struct wait *wait)
+{
+    const struct lane *lane = trace_lane(trace, wait->op);
+    uint32_t first = lane_first_ending(trace, lane, trace->start.at[wait->first_call]);
+    uint32_t longest = wait->op;
+    for (uint32_t op = wait->op; op > first && wait->op - op < MAX_AWAITED_SEARCHED; op--)
+        if (trace_duration(trace, op - 1) > trace_duration(trace, longest))
+            longest = op - 1;
+    if (first < wait->op) {
+        say_count(prose, wait->op - first + 1, "operation");
+        say(prose, ", such as ");
+    }
+    say_op_and_stream(prose, trace, longest, longest);
+}
+
 static void say_why_it_waits(struct prose *prose, const struct wait *wait)
 {
     if (wait->kind == WAIT_COPY)
@@ -124,7 +143,7 @@ char *explain_wait(const struct trace *trace, const struct diagnosis *diagnosis,
     say(&prose, "%s%s", wait->kind == WAIT_POLL ? "A loop of " : "", trace_name(trace, wait->call));
     if (wait->waited > 0) {
         say(&prose, " spent %s of its %s waiting for ", DURATION(wait->waited), DURATION(duration));
-        say_op_and_stream(&prose, trace, wait->op, wait->op);
+        say_awaited(&prose, trace, wait);
         say(&prose, ".");
     } else {
         say(&prose, " took %s, with no earlier work to wait for.", DURATION(duration));

@@ -49,7 +49,7 @@ static uint32_t awaited_op(struct tracker *tracker, uint32_t call, int64_t since
     const struct trace *trace = tracker->trace;
     uint32_t op = NONE;
     if (order_covered(&tracker->order, call, &op) &&
-        (op == NONE || ended_by_return(trace, op, call)))
+        (op == NONE ? trace_duration(trace, call) <= SLOW_CALL : ended_by_return(trace, op, call)))
         return op;
     enum call_class class = call_class_of(trace, call);
     bool on_event = class == CALL_EVENT_SYNC || class == CALL_EVENT_QUERY;

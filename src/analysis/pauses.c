@@ -1,5 +1,13 @@
 #include "analysis/pauses.h"
 
+bool is_operator_dispatch(const struct trace *trace, int64_t from, uint32_t call)
+{
+    int64_t middle = from + (trace->start.at[call] - from) / 2;
+    uint32_t around =
+        thread_innermost(trace, call_thread(trace, call), LANE_RANGES, middle, trace->end.at[call]);
+    return around != NONE && starts_with(trace_name(trace, around), "aten::");
+}
+
 struct pause pause_before(const struct trace *trace, const struct diagnosis *diagnosis,
                           uint32_t call, int64_t since)
 {

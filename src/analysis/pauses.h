@@ -5,10 +5,18 @@
 #include "analysis/diagnosis.h"
 #include "analysis/events.h"
 
-/* Host time between launches up to this is the price of launching; more is work of its own. */
-static inline int64_t longest_dispatch(const struct diagnosis *diagnosis)
+/* Whether most of the time from `from` to a call was in the ATen operator that made the call. */
+bool is_operator_dispatch(const struct trace *trace, int64_t from, uint32_t call);
+
+/* Whether the host's time from `from` to a call is the price of launching, not work of its own. */
+static inline bool is_dispatch(const struct trace *trace, const struct diagnosis *diagnosis,
+                               int64_t from, uint32_t call)
 {
-    return diagnosis->totals.dialect == DIALECT_CUDA ? MICROSECONDS(50) : MICROSECONDS(300);
+    int64_t time = trace->start.at[call] - from;
+    if (diagnosis->totals.dialect == DIALECT_CUDA)
+        return time <= MICROSECONDS(50);
+    return time <= MICROSECONDS(300) ||
+           (time <= MICROSECONDS(2000) && is_operator_dispatch(trace, from, call));
 }
 
 /* Bookkeeping, such as cudaGetDevice, which libraries call in the middle of host work. */

@@ -13,7 +13,8 @@ enum {
 bool place_is_operator(const struct trace *trace, uint32_t event)
 {
     return trace_shape(trace, event)->kind == EVENT_OPERATOR ||
-           strncmp(trace_name(trace, event), "aten::", strlen("aten::")) == 0;
+           starts_with(trace_name(trace, event), "{'mod': 'torch") ||
+           starts_with(trace_name(trace, event), "aten::");
 }
 
 /* A traced function is named "file.py(12): function". */
@@ -49,6 +50,9 @@ struct place place_of(const struct trace *trace, uint32_t thread, int64_t from, 
             place.inner_operator = place.range;
         place.outer_operator = place.range;
     }
+    /* The profiler's own step range is around everything, so it locates nothing. */
+    if (place.range != NONE && starts_with(trace_name(trace, place.range), "ProfilerStep#"))
+        place.range = NONE;
     while (place.function != NONE && !is_users_function(trace_name(trace, place.function)))
         place.function = event_parent(trace, place.function);
     return place;
@@ -62,14 +66,17 @@ bool place_is_vague(const struct trace *trace, const struct place *place, int64_
 
 int place_name_length(const char *name)
 {
-    static const char *const appendices[] = {", seq = ", ", op_id = ", ", sizes = "};
+    static const char *const appendices[] = {", seq = ", ", op_id = ", ", sizes = ", ", 'args': "};
     size_t length = strlen(name);
-    for (size_t i = 0; i < COUNT_OF(appendices); i++) {
+    for (size_t i = 0; i < COUNT_OF(appendices) && memchr(name, ',', length); i++) {
         const char *found = strstr(name, appendices[i]);
         if (found && (size_t)(found - name) < length)
             length = (size_t)(found - name);
     }
-    return (int)length;
+    size_t stem = length;
+    while (stem > 0 && isdigit((unsigned char)name[stem - 1]))
+        stem--;
+    return (int)(stem > 1 && stem < length && name[stem - 1] == '#' ? stem - 1 : length);
 }
 
 uint64_t place_name_key(const struct trace *trace, uint32_t event)
@@ -77,9 +84,10 @@ uint64_t place_name_key(const struct trace *trace, uint32_t event)
     if (event == NONE)
         return 0;
     uint64_t key = 1;
-    for (const char *name = trace_name(trace, event); *name && *name != ','; name++)
-        if (!isdigit((unsigned char)*name))
-            key = key * 131 + (unsigned char)*name;
+    const char *name = trace_name(trace, event);
+    for (int i = place_name_length(name); i-- > 0;)
+        if (!isdigit((unsigned char)name[i]))
+            key = key * 131 + (unsigned char)name[i];
     return key;
 }
 

@@ -123,13 +123,19 @@ static void find_those_that_need_waits(struct pricing *pricing, struct site_tabl
     start_over(pricing);
 }
 
+/* A fix can also hide the idle time of other sites; those sites have the better claim to it. */
+static int64_t direct_saving(const struct candidate *candidate)
+{
+    return min64(candidate->finding.saving_alone, candidate->weight);
+}
+
 static bool priced_before(const struct candidate *a, const struct candidate *b)
 {
     if (is_replayed(a) != is_replayed(b))
         return is_replayed(a);
     if (a->finding.needs_waits != b->finding.needs_waits)
         return b->finding.needs_waits;
-    return a->finding.saving_alone > b->finding.saving_alone;
+    return direct_saving(a) > direct_saving(b);
 }
 DEFINE_SORT(sort_for_pricing, struct candidate, priced_before)
 

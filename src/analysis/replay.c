@@ -87,7 +87,6 @@ void replay_shorten(struct replay *replay, uint32_t event, int64_t duration)
 void replay_drop_host_time(struct replay *replay, uint32_t call)
 {
     limit_lag(replay, replay->events.at[call].start, EDGE_OWN, 0);
-    limit_lag(replay, replay->events.at[call].start, EDGE_OTHER, 0);
 }
 
 void replay_start_promptly(struct replay *replay, uint32_t op, int64_t spacing)

@@ -1,5 +1,7 @@
 #include "analysis/replay_graph.h"
 
+#include "analysis/pauses.h"
+
 enum {
     QUEUE_CAPACITY = 1024, /* launches that a stream holds before the next one blocks */
     TYPICAL_SM_COUNT = 64,
@@ -190,17 +192,25 @@ static void add_launched_ops(struct graph *graph, uint32_t call, const struct wa
     }
 }
 
-/* Whether the holder stays out of CUDA while the taker makes its next calls. */
-static bool baton_passes(const struct trace *trace, const struct graph_process *process,
-                         uint32_t call)
+/*
+ * The holder must be out of CUDA. Frameworks hand work from thread to thread; in other programs
+ * only a new thread, or one that goes on in the holder's stream, is taken to follow from it.
+ */
+static bool baton_passes(const struct graph *graph, uint32_t held_call, uint32_t call)
 {
-    uint32_t holder_stop = lane_stop(trace_lane(trace, process->last_call));
-    uint32_t resumes = process->last_call;
+    const struct trace *trace = graph->trace;
+    uint32_t holder_stop = lane_stop(trace_lane(trace, held_call));
+    uint32_t resumes = held_call;
     while (resumes < holder_stop && trace->end.at[resumes] <= trace->start.at[call])
         resumes++;
-    uint32_t third = (uint32_t)min64(call + 2, lane_stop(trace_lane(trace, call)) - 1);
-    return process->run >= 2 &&
-           (resumes == holder_stop || trace->start.at[resumes] > trace->start.at[third]);
+    if (resumes < holder_stop && trace->start.at[resumes] <= trace->start.at[call] &&
+        !call_is_minor(trace, resumes))
+        return false;
+    uint32_t op = trace_first_op(trace, call);
+    return graph->replay->diagnosis->totals.dialect != DIALECT_CUDA ||
+           graph->order.threads.at[call_thread(trace, call)].stream == NONE ||
+           (op != NONE &&
+            op_stream(trace, op) == graph->order.threads.at[call_thread(trace, held_call)].stream);
 }
 
 /* The node of another thread's call that this one follows from, or NONE. */
@@ -210,26 +220,24 @@ static uint32_t take_baton(struct graph *graph, uint32_t call)
     enum call_class class = call_class_of(trace, call);
     if (!class_submits(class) && !call_is_sync(class))
         return NONE;
-    struct graph_process *process = &graph->processes.at[call_process(trace, call)];
-    uint32_t node = NONE;
-    if (process->last_call != NONE && trace->lane.at[process->last_call] != trace->lane.at[call]) {
-        if (baton_passes(trace, process, call))
-            node = end_node(graph, process->last_call);
-        process->run = 0;
-    }
-    process->last_call = call;
-    process->run++;
-    return node;
+    uint32_t *last_call = &graph->processes.at[call_process(trace, call)].last_call;
+    uint32_t held_call = *last_call;
+    uint32_t *own_last_call = &graph->threads.at[call_thread(trace, call)].last_call;
+    uint32_t own_call = *own_last_call;
+    *last_call = *own_last_call = call;
+    return held_call != NONE && held_call != own_call &&
+                   (own_call == NONE || trace->end.at[own_call] <= trace->start.at[held_call]) &&
+                   baton_passes(graph, held_call, call)
+               ? end_node(graph, held_call)
+               : NONE;
 }
 
 static uint32_t add_call_start(struct graph *graph, uint32_t call)
 {
     int64_t time = graph->trace->start.at[call];
-    uint32_t previous = end_node(graph, event_before(graph->trace, call));
-    uint32_t baton = take_baton(graph, call);
-    if (baton != NONE)
-        return add_node(graph, time, (struct input){previous, 0},
-                        (struct input){baton, AS_RECORDED});
+    uint32_t previous = take_baton(graph, call);
+    if (previous == NONE)
+        previous = end_node(graph, event_before(graph->trace, call));
     if (previous == NONE)
         previous = add_fixed_node(graph, time);
     return add_node(graph, time, (struct input){previous, AS_RECORDED}, no_input);
@@ -338,9 +346,9 @@ void graph_begin_window(struct graph *graph)
     for (size_t i = 0; i < graph->devices.count; i++)
         graph->devices.at[i] = (struct graph_device){{NONE, NONE, NONE}};
     for (size_t i = 0; i < graph->threads.count; i++)
-        graph->threads.at[i] = (struct graph_thread){SIZE_MAX, NONE};
+        graph->threads.at[i] = (struct graph_thread){SIZE_MAX, NONE, NONE};
     for (size_t i = 0; i < graph->processes.count; i++)
-        graph->processes.at[i] = (struct graph_process){NONE, 0, NONE};
+        graph->processes.at[i] = (struct graph_process){NONE, NONE};
 }
 
 void graph_end_window(struct graph *graph)

@@ -20,12 +20,13 @@ struct graph_device {
 struct graph_thread {
     size_t next_wait; /* SIZE_MAX before its first call in the window */
     uint32_t poll_start;
+    uint32_t last_call; /* that submitted or waited, or NONE */
 };
 
 /* Threads that take turns to drive the GPU pass a baton, which no record shows. */
 struct graph_process {
     uint32_t last_call; /* that submitted or waited, or NONE */
-    uint32_t run;       /* how many such calls its thread has made in a row */
+
     uint32_t finish;
 };
 

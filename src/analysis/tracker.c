@@ -73,8 +73,11 @@ static struct dependency infer_dependency(struct tracker *tracker, uint32_t op, 
                                         .device = inputs->unknown_event ? NONE : stream->device});
     if (on != NONE)
         return (struct dependency){op, on, inputs->unknown_event ? HOLD_EVENT : HOLD_OTHER_WORK};
-    /* An event of the same device cannot hold work back while that device is idle. */
-    if (inputs->unknown_event && tracker->processes.at[stream->process].device_count > 1)
+    /* An event of the same device cannot hold work back while that device is idle, but one of
+     * another can, and a collective library waits for its peers in ways that leave no record. */
+    const struct tracked_process *process = &tracker->processes.at[stream->process];
+    if ((inputs->unknown_event && process->device_count > 1) ||
+        (process->runs_collectives && trace_submitted(trace, op) == UNKNOWN))
         return (struct dependency){op, NONE, HOLD_UNKNOWN};
     return (struct dependency){NONE, NONE, HOLD_QUEUE};
 }
@@ -114,6 +117,8 @@ uint32_t tracker_issue(struct tracker *tracker, uint32_t op, uint32_t launch)
         order_begin_op(&tracker->order, stream, launch == NONE ? NONE : call_thread(trace, launch));
     uint32_t other = later_ending(trace, if_respected(trace, inputs.default_stream, op),
                                   if_respected(trace, inputs.events, op));
+    if (trace_shape(trace, op)->flags & SHAPE_COLLECTIVE)
+        tracker->processes.at[trace->streams.at[stream].process].runs_collectives = true;
     if (launch != NONE)
         note_dependency(tracker, op, launch, &inputs, other);
     order_end_op(&tracker->order, stream, later_ending(trace, inputs.stream, op));

@@ -58,6 +58,13 @@ char *where_event(const struct trace *trace, uint32_t event)
     return prose_finish(&prose);
 }
 
+/* "step (train.py:41)", where code without debug information has only "step". */
+static bool names_a_line(const char *label)
+{
+    const char *colon = strrchr(label, ':');
+    return colon && colon[1] >= '1' && colon[1] <= '9';
+}
+
 char *where_pause(const struct trace *trace, const struct pause *pause)
 {
     struct prose prose = {0};
@@ -66,8 +73,10 @@ char *where_pause(const struct trace *trace, const struct pause *pause)
     bool vague = place_is_vague(trace, &place, pause->end - pause->start);
     if (line == NO_STRING || !vague)
         say_place(&prose, trace, place.inner_operator, &place);
-    if (line != NO_STRING)
+    if (line != NO_STRING && names_a_line(trace_string(trace, line)))
         say(&prose, "%sbefore %s", prose.text ? ", " : "", trace_string(trace, line));
+    else if (line != NO_STRING)
+        say(&prose, "%s%s", prose.text ? " in " : "", trace_string(trace, line));
     else if (vague)
         say_neighbours(&prose, trace, pause->last);
     return prose_finish(&prose);

@@ -1,6 +1,9 @@
 /* Memory is allocated and freed over and over while the GPU could be working. */
 #include "analysis/rules/rule.h"
 
+/* A slower call is a library starting up, or one huge buffer. */
+#define LONGEST_CHURN MICROSECONDS(100000)
+
 enum {
     MIN_ROUNDS = 3
 };
@@ -64,7 +67,8 @@ static void scan(const struct search *search, const struct lane *calls)
         freed = frees;
         const struct wait *wait = wait_of_call(search->diagnosis, call);
         int64_t duration = trace_duration(trace, call);
-        if (site == 0 || search_is_claimed(search, call) || (wait && wait->waited > duration / 2))
+        if (site == 0 || duration > LONGEST_CHURN || search_is_claimed(search, call) ||
+            (wait && wait->waited > duration / 2))
             continue;
         search_claim(search, call, call);
         search_add(

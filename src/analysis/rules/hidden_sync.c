@@ -1,4 +1,5 @@
 /* A call that is no sync looks slow, because it waits for earlier work. */
+#include "analysis/explain_parts.h"
 #include "analysis/rules/stalls.h"
 
 static void find(const struct search *search)
@@ -11,9 +12,11 @@ static void evidence(struct prose *prose, const struct subject *subject)
     const struct tally *tally = subject->tally;
     const struct wait *head = stall_head(subject);
     say_count(prose, tally->count, "call");
-    say(prose, " of %s took %s, of which %s (%s) was waiting for %s, not its own work.",
+    say(prose, " of %s took %s, of which %s (%s) was waiting for ",
         trace_name(subject->trace, head->call), DURATION(tally->host_time), DURATION(tally->waited),
-        SHARE(tally->waited, tally->host_time), trace_short_name(subject->trace, head->op));
+        SHARE(tally->waited, tally->host_time));
+    say_awaited(prose, subject->trace, head);
+    say(prose, ".");
     stall_say_followers(prose, subject);
 }
 

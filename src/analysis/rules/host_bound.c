@@ -3,6 +3,8 @@
 #include "analysis/rules/rule.h"
 #include "analysis/where.h"
 
+#include <stdlib.h>
+
 enum {
     PAUSES_PROFILED = 256
 };
@@ -49,7 +51,7 @@ static void scan_gap(const struct search *search, uint32_t index)
                                       : NULL;
         struct pause pause =
             pause_before(trace, search->diagnosis, poll ? poll->first_call : call, since);
-        if (pause.end - pause.start > longest_dispatch(search->diagnosis))
+        if (!is_dispatch(trace, search->diagnosis, pause.start, pause.last))
             add_pause(search, index, &pause);
         call = event_before(trace, pause.first);
     }
@@ -115,21 +117,42 @@ static void evidence(struct prose *prose, const struct subject *subject)
         say(prose, " It would overlap GPU work if the host never waited.");
 }
 
+/* Told from the names around the work. */
+static const char *particular_advice(const struct subject *subject)
+{
+    static const struct {
+        const char *word;
+        const char *advice;
+    } known[] = {
+        {"DataLoader", "Give the DataLoader more num_workers, with persistent_workers=True."},
+        {"Optimizer.step", "Create the optimizer with fused=True, or foreach=True."},
+        {"compile", "This looks like compilation: warm up first, and keep shapes fixed."},
+        {"MPI_", "Overlap this MPI call with GPU work, or use CUDA-aware MPI or NCCL."},
+    };
+    struct prose place = {0};
+    const char *advice = NULL;
+    where(&place, subject);
+    for (size_t i = 0; i < COUNT_OF(known) && !advice; i++)
+        advice = strcasestr(place.text, known[i].word) ? known[i].advice : NULL;
+    free(place.text);
+    return advice;
+}
+
 static void advice(struct prose *prose, const struct subject *subject)
 {
     struct thread_time time = activity(subject, NULL);
+    const char *particular = particular_advice(subject);
     if (time.preempted > time.computing + time.blocked + time.unknown)
-        say(prose, "Give the job more CPU cores, or run fewer threads beside this one.");
-    else if (subject->tally->count == 1)
-        say(prose, "This happened once. If it is set-up, look past it with --from; else speed it "
-                   "up, or launch GPU work before it.");
+        return say(prose, "Give the job more CPU cores, or run fewer threads beside this one.");
+    if (particular)
+        return say(prose, "%s", particular);
+    if (subject->tally->count == 1)
+        say(prose, "If this is set-up, look past it with --from; else overlap it with GPU work.");
     else if (subject->dialect == DIALECT_PYTORCH)
-        say(prose, "Take this work off the launching thread (for data: DataLoader num_workers and "
-                   "prefetch_factor), or do it on the GPU.");
-    else
         say(prose,
-            "Speed this work up, move it to the GPU, or prepare it in other threads ahead of "
-            "time.");
+            "Move this work to the GPU, or to other workers (for data: DataLoader num_workers).");
+    else
+        say(prose, "Speed this work up, move it to the GPU, or do it ahead in other threads.");
     if (subject->trace->stacks.samples.count == 0)
         say(prose, " `gapscope record --sample` names its functions.");
 }

@@ -69,7 +69,7 @@ static void scan(const struct search *search, const struct lane *calls)
         if (fits && op == NONE)
             continue;
         if (run.first == NONE || !fits ||
-            trace->start.at[call] - trace->end.at[run.last] > longest_dispatch(search->diagnosis)) {
+            !is_dispatch(trace, search->diagnosis, trace->end.at[run.last], call)) {
             add_run(search, &run);
             run = (struct run){.first = fits ? call : NONE, .last = call};
             continue;
@@ -114,22 +114,52 @@ static uint32_t nearest_line(const struct subject *subject)
     return line;
 }
 
+static uint32_t range_around(const struct trace *trace, const struct instance *run)
+{
+    struct place place = place_of(trace, call_thread(trace, run->event), run->start, run->end);
+    return place.function != NONE ? place.function : place.range;
+}
+
+/* One of those with the commonest name in the worst run. */
+static uint32_t typical_op(const struct subject *subject)
+{
+    const struct trace *trace = subject->trace;
+    struct pair_map counts = {0};
+    uint32_t typical = trace_first_op(trace, subject->worst->event);
+    uint32_t most = 0;
+    for (uint32_t call = subject->worst->event; call <= subject->worst->last; call++) {
+        uint32_t op = trace_first_op(trace, call);
+        if (op == NONE)
+            continue;
+        uint32_t *count = pair_map_slot(&counts, trace_shape(trace, op)->name, 0);
+        *count = *count == NONE ? 1 : *count + 1;
+        if (*count > most) {
+            most = *count;
+            typical = op;
+        }
+    }
+    pair_map_free(&counts);
+    return typical;
+}
+
 static void where(struct prose *prose, const struct subject *subject)
 {
     const struct trace *trace = subject->trace;
     const struct instance *worst = subject->worst;
-    struct place place =
-        place_of(trace, call_thread(trace, worst->event), worst->start, worst->end);
-    uint32_t around = place.function != NONE ? place.function : place.range;
+    const struct instance *first =
+        &subject->diagnosis->instances.at[subject->finding->first_instance];
     uint32_t line = nearest_line(subject);
+    /* What is around the worst run stands for all only if it is around the first one too. */
+    uint32_t around = range_around(trace, worst);
+    if (around != NONE &&
+        place_name_key(trace, around) != place_name_key(trace, range_around(trace, first)))
+        around = NONE;
     if (line != NO_STRING)
         say(prose, "%s", trace_string(trace, line));
     else if (around != NONE)
         say(prose, "%.*s", place_name_length(trace_name(trace, around)), trace_name(trace, around));
     else
-        say(prose, "the launches from %s to %s",
-            trace_short_name(trace, trace_first_op(trace, worst->event)),
-            trace_short_name(trace, trace_first_op(trace, worst->last)));
+        say(prose, "launches such as %s", trace_short_name(trace, typical_op(subject)));
 }
 
 static void evidence(struct prose *prose, const struct subject *subject)
@@ -162,4 +192,5 @@ const struct rule launch_bound_rule = {
     .evidence = evidence,
     .advice = advice,
     .where = where,
+    .yields_to_waits = true,
 };

@@ -1,8 +1,11 @@
-/* Code is loaded or compiled after the first kernel has run. */
+/* Code is loaded or compiled while the GPU could be working. */
 #include "analysis/rules/rule.h"
 
 /* The first launch of a kernel that takes this long is loading it, though no record says so. */
 #define SLOW_FIRST_LAUNCH MICROSECONDS(500)
+
+/* Libraries start up, and load their kernels, inside whatever call they happen to make first. */
+#define SLOW_START_UP MICROSECONDS(100000)
 
 static int64_t first_kernel_start(const struct trace *trace)
 {
@@ -50,7 +53,24 @@ static bool is_slow_first_launch(const struct search *search, uint32_t call,
            call;
 }
 
-static void scan_gap(const struct search *search, uint32_t index, struct pair_map *first_launches)
+/* The part of a call's idle time that went on loading, going by its length where no record says. */
+static int64_t loading_time(const struct search *search, uint32_t call,
+                            const struct idle_time *idle, struct pair_map *first_launches)
+{
+    const struct shape *shape = trace_shape(search->trace, call);
+    int64_t own = idle->total - idle->causes[CAUSE_PROFILER] - idle->causes[CAUSE_UNKNOWN];
+    bool may_start_library = shape->subtype == CALL_OTHER ||
+                             (shape->subtype == CALL_FREE &&
+                              !(shape->traits & CALL_IS_HOST_MEMORY) && own > 5 * SLOW_START_UP);
+    if ((may_start_library && own > SLOW_START_UP) ||
+        (own > idle->total / 2 && is_slow_first_launch(search, call, first_launches)))
+        return own;
+    /* The rest of a launch that loads its kernel goes with the loading. */
+    return idle->causes[CAUSE_LOAD] > 0 ? idle->causes[CAUSE_LOAD] + idle->causes[CAUSE_LAUNCH] : 0;
+}
+
+static void scan_gap(const struct search *search, uint32_t index, int64_t least,
+                     struct pair_map *first_launches)
 {
     const struct trace *trace = search->trace;
     const struct gap *gap = &search->diagnosis->gaps.at[index];
@@ -61,14 +81,11 @@ static void scan_gap(const struct search *search, uint32_t index, struct pair_ma
             continue;
         struct idle_time idle = gap_causes_within(trace, search->diagnosis, gap,
                                                   trace->start.at[call], trace->end.at[call]);
-        bool recorded = idle.causes[CAUSE_LOAD] > 0;
-        if (!recorded && !(idle.causes[CAUSE_LAUNCH] > idle.total / 2 &&
-                           is_slow_first_launch(search, call, first_launches)))
+        int64_t loading = loading_time(search, call, &idle, first_launches);
+        if (loading <= least)
             continue;
-        /* The rest of a launch that loads its kernel goes with the loading. */
-        int64_t loading = idle.causes[CAUSE_LOAD] + idle.causes[CAUSE_LAUNCH];
         struct instance instance = instance_of_calls(trace, call, call, loading, index);
-        instance.detail = recorded;
+        instance.detail = idle.causes[CAUSE_LOAD] > loading / 4; /* whether a record says so */
         search_claim(search, call, call);
         /* One setting, or one warm-up, takes care of them all. */
         search_add(search, 0, instance, (struct tally){.count = 1, .host_time = loading});
@@ -82,8 +99,10 @@ static void find(const struct search *search)
     struct pair_map first_launches = {0};
     for (uint32_t index = 0; index < search->diagnosis->gaps.count; index++) {
         const struct gap *gap = &search->diagnosis->gaps.at[index];
-        if (gap_duration(trace, gap) > SLOW_CALL && gap_start(trace, gap) >= running_since)
-            scan_gap(search, index, &first_launches);
+        /* Every program loads its first kernel. */
+        int64_t least = gap_start(trace, gap) < running_since ? SLOW_START_UP : 0;
+        if (gap_duration(trace, gap) > SLOW_CALL)
+            scan_gap(search, index, least, &first_launches);
     }
     pair_map_free(&first_launches);
 }
@@ -112,13 +131,12 @@ static void evidence(struct prose *prose, const struct subject *subject)
 
 static void advice(struct prose *prose, const struct subject *subject)
 {
-    if (call_class_of(subject->trace, subject->worst->event) == CALL_LOAD)
-        say(prose,
-            "Load this code at start-up, or run a warm-up pass before the part that matters.");
-    else
-        say(prose,
-            "Run a warm-up pass first, or set CUDA_MODULE_LOADING=EAGER to load at start-up.");
-    say(prose, " If it is JIT, build for this GPU's architecture.");
+    uint32_t call = subject->worst->event;
+    say(prose, "Run a warm-up pass before the part that matters");
+    if (call_class_of(subject->trace, call) == CALL_LAUNCH &&
+        starts_with(trace_name(subject->trace, call), "cu"))
+        say(prose, ", or set CUDA_MODULE_LOADING=EAGER");
+    say(prose, ". If it is JIT, build for this GPU's architecture.");
 }
 
 const struct rule module_load_rule = {

@@ -146,7 +146,9 @@ static void evidence(struct prose *prose, const struct subject *subject)
 {
     const struct tally *tally = subject->tally;
     say_count(prose, tally->count, "round");
-    say(prose, " of copy in, compute, copy out moved %s in %s, and the host waited each time.",
+    say(prose,
+        " of copy in, compute, copy out moved %s in %s, which counts as busy time; the host waited "
+        "for each.",
         show_bytes(tally->bytes).text, DURATION(tally->gpu_time));
 }
 

@@ -38,7 +38,7 @@ static bool continues(const struct search *search, const struct run *run, uint32
     return run->first != NONE && run->tally.count < MAX_COPIES &&
            trace_shape(trace, call_copy(trace, call))->subtype ==
                trace_shape(trace, call_copy(trace, run->first))->subtype &&
-           trace->start.at[call] - trace->end.at[call - 1] <= longest_dispatch(search->diagnosis);
+           is_dispatch(trace, search->diagnosis, trace->end.at[call - 1], call);
 }
 
 static void scan(const struct search *search, const struct lane *calls)

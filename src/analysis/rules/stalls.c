@@ -69,6 +69,8 @@ static void add_stall(const struct search *search, enum stall_kind kind, const s
     for (const struct wait *wait = head; wait <= last; wait++) {
         uint32_t copy = call_copy(trace, wait->call);
         instance.weight += wait->cost;
+        if (kind == STALL_PAGEABLE && copy != NONE)
+            instance.weight = add_saturating(instance.weight, trace_duration(trace, copy));
         instance.gap = wait->gap != NONE ? wait->gap : instance.gap;
         tally.host_time += trace->end.at[wait->call] - trace->start.at[wait->first_call];
         tally.waited += kind == STALL_PAGEABLE ? wait_blocked(trace, wait) : wait->waited;

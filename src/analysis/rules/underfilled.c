@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#define LEAST_TIME MICROSECONDS(100)
+
 enum {
     MAX_SM_PART = 4,   /* of the device's SMs */
     MIN_SPAN_PART = 5, /* of the device's span, for one kernel */
@@ -64,7 +66,7 @@ static void measure(const struct survey *survey, struct kernel_use *use, uint32_
 static void report(const struct survey *survey, struct kernel_use *use, uint32_t op, int64_t alone)
 {
     const struct trace *trace = survey->search->trace;
-    if (use->alone <= device_span(survey->device) / MIN_SPAN_PART)
+    if (use->alone <= max64(LEAST_TIME, device_span(survey->device) / MIN_SPAN_PART))
         return;
     if (use->tally.count == 0)
         use->instance = (struct instance){trace->start.at[op], 0, 0, op, op, NONE, NONE};
@@ -131,7 +133,7 @@ static void evidence(struct prose *prose, const struct subject *subject)
 
 static void advice(struct prose *prose, const struct subject *subject)
 {
-    if (subject->dialect == DIALECT_CUDA)
+    if (subject->dialect != DIALECT_PYTORCH && subject->dialect != DIALECT_JAX)
         say(prose,
             "Launch at least %" PRId64 " blocks, or run independent kernels on several "
             "streams.",
