@@ -18,6 +18,18 @@ struct cupti_stream_facts {
     uint32_t name;
 };
 
+/* Saves a hash lookup for nearly every row. */
+struct cupti_recent_thread {
+    int64_t pid;
+    int64_t tid;
+    uint32_t thread;
+    bool is_set;
+};
+
+enum {
+    RECENT_THREADS = 61
+};
+
 struct cupti_reader {
     struct database *database;
     struct builder *builder;
@@ -36,6 +48,7 @@ struct cupti_reader {
     struct pair_map threads;   /* pid, tid */
     struct pair_map devices;   /* pid, ordinal */
     struct pair_map streams;   /* pid and ordinal, stream */
+    struct cupti_recent_thread recent_threads[RECENT_THREADS];
 };
 
 /* Nsight Systems packs a process and a thread into one number, under bits for the machine. */

@@ -14,9 +14,13 @@ uint32_t cupti_process(struct cupti_reader *reader, int64_t pid)
 
 uint32_t cupti_thread(struct cupti_reader *reader, int64_t pid, int64_t tid)
 {
+    struct cupti_recent_thread *recent = &reader->recent_threads[(uint64_t)tid % RECENT_THREADS];
+    if (recent->is_set && recent->pid == pid && recent->tid == tid)
+        return recent->thread;
     uint32_t *thread = pair_map_slot(&reader->threads, (uint64_t)pid, (uint64_t)tid);
     if (*thread == NONE)
         *thread = builder_thread(reader->builder, cupti_process(reader, pid), tid);
+    *recent = (struct cupti_recent_thread){pid, tid, *thread, true};
     return *thread;
 }
 

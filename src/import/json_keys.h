@@ -44,6 +44,15 @@ static inline size_t json_key_slot(enum json_scope scope, const char *name, size
            JSON_KEY_SLOTS;
 }
 
+/* Keys are too short to repay a call to memcmp(). */
+static inline bool json_key_is(const struct json_key *key, const char *name)
+{
+    for (size_t i = 0; i < key->length; i++)
+        if (key->name[i] != name[i])
+            return false;
+    return true;
+}
+
 /* NULL where the key does not matter. */
 static inline const struct json_key *json_key_find(const struct json_key_index *index,
                                                    enum json_scope scope, const char *name,
@@ -53,8 +62,7 @@ static inline const struct json_key *json_key_find(const struct json_key_index *
         return NULL;
     for (size_t at = json_key_slot(scope, name, length);; at = (at + 1) % JSON_KEY_SLOTS) {
         const struct json_key *key = index->slots[at];
-        if (!key ||
-            (key->length == length && key->scope == scope && memcmp(key->name, name, length) == 0))
+        if (!key || (key->length == length && key->scope == scope && json_key_is(key, name)))
             return key;
     }
 }

@@ -49,8 +49,29 @@ static int64_t take_digits(const char *at, const char *end, long wanted)
     return value + (wanted >= 0 && at < end && *at >= '5');
 }
 
+/* Nearly every number is plain digits that need no rounding. UNKNOWN for the others. */
+static int64_t parse_plain(const char *text, int scale)
+{
+    enum {
+        SAFE_DIGITS = 19 /* that cannot wrap 64 bits */
+    };
+    const char *at = text;
+    uint64_t value = 0;
+    for (; is_digit(*at); at++)
+        value = value * 10 + (uint64_t)(*at - '0');
+    if (at == text || at - text + scale > SAFE_DIGITS)
+        return UNKNOWN;
+    at += *at == '.';
+    for (int i = 0; i < scale; i++)
+        value = value * 10 + (is_digit(*at) ? (uint64_t)(*at++ - '0') : 0);
+    return *at == '\0' && value <= INT64_MAX ? (int64_t)value : UNKNOWN;
+}
+
 int64_t parse_scaled(const char *text, int scale)
 {
+    int64_t plain = parse_plain(text, scale);
+    if (plain != UNKNOWN)
+        return plain;
     const char *digits = text + (*text == '-');
     const char *point = skip_digits(digits);
     const char *end = *point == '.' ? skip_digits(point + 1) : point;

@@ -39,3 +39,12 @@ libcore_a_SOURCES += \
     src/import/overhead.h \
     src/import/xla.c \
     src/import/xla.h
+
+check_PROGRAMS += tests/unit/test_import_databases tests/unit/test_import_json
+tests_unit_test_import_databases_CPPFLAGS = $(AM_CPPFLAGS) -DSEED_FOLDER='"$(abs_srcdir)/tests/fuzz"'
+
+EXTRA_PROGRAMS += tests/bench/json_pass
+CLEANFILES += tests/bench/json_pass
+PHONY_TARGETS += bench-import
+bench-import: gapscope tests/bench/json_pass
+	$(PYTHON) $(srcdir)/tests/bench/import_speed.py --build . $(BENCH_FLAGS)
