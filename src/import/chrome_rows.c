@@ -72,6 +72,12 @@ uint32_t chrome_thread(struct chrome_rows *rows, uint32_t index)
     return row->thread;
 }
 
+uint32_t chrome_device(struct chrome_rows *rows, int64_t ordinal)
+{
+    uint32_t device = builder_device(rows->builder, ordinal, NULL);
+    return *pair_map_slot(&rows->devices, (uint64_t)ordinal, 0) = device;
+}
+
 struct timing chrome_timing(struct chrome_rows *rows, const struct json_record *event)
 {
     int64_t duration = json_nanoseconds(event, FIELD_DURATION);
@@ -131,8 +137,7 @@ static struct resolved_place resolve(struct chrome_rows *rows, uint32_t id,
         .is_ambiguous = place.pid == UNKNOWN && rows->has_several_callers};
     if (place.device == UNKNOWN)
         return resolved;
-    resolved.device = builder_device(rows->builder, place.device, NULL);
-    *pair_map_slot(&rows->devices, (uint64_t)place.device, 0) = resolved.device;
+    resolved.device = chrome_device(rows, place.device);
     if (place.stream == UNKNOWN)
         return resolved;
     /* Stream numbers are unique in a process, and not every event names the context. */

@@ -62,12 +62,13 @@ struct chrome_rows {
     uint32_t caller; /* the first process to call CUDA, or NONE */
     bool has_several_callers;
     int64_t latest;
-    struct pair_map devices; /* by ordinal, once released */
+    struct pair_map devices; /* by ordinal */
 };
 
 /* These find or create. */
 uint32_t chrome_row_of(struct chrome_rows *rows, const struct json_record *event);
 uint32_t chrome_thread(struct chrome_rows *rows, uint32_t row);
+uint32_t chrome_device(struct chrome_rows *rows, int64_t ordinal);
 
 uint32_t chrome_string(struct chrome_rows *rows, const struct json_record *record,
                        enum json_field field);

@@ -49,6 +49,10 @@ static const struct json_key keys[] = {
     /* Kineto */
     ARGUMENT("device", FIELD_DEVICE),
     ARGUMENT("context", FIELD_CONTEXT),
+    ARGUMENT("inDevice", FIELD_DEVICE),
+    ARGUMENT("inContext", FIELD_CONTEXT),
+    ARGUMENT("fromDevice", FIELD_FROM_DEVICE),
+    ARGUMENT("toDevice", FIELD_TO_DEVICE),
     ARGUMENT("stream", FIELD_STREAM),
     ARGUMENT("correlation", FIELD_CORRELATION),
     ARGUMENT("bytes", FIELD_BYTES),

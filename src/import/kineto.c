@@ -37,6 +37,7 @@ static const struct category {
     CATEGORY("cuda_sync", ROLE_CALL_DETAIL, 0),
     CATEGORY("cuda_event", ROLE_CALL_DETAIL, 0),
     CATEGORY("xpu_runtime", ROLE_CALL, EVENT_CALL),
+    CATEGORY("xpu_driver", ROLE_CALL, EVENT_CALL),
     CATEGORY("gpu_user_annotation", ROLE_IGNORED, 0),
     CATEGORY("cuda_profiler_range", ROLE_IGNORED, 0),
     CATEGORY("Trace", ROLE_IGNORED, 0),
@@ -169,6 +170,11 @@ static void read_op(struct chrome_rows *rows, const struct json_record *event, e
         place.device = number_within(json_text(event, FIELD_PID));
     if (place.stream == UNKNOWN)
         place.stream = number_within(json_text(event, FIELD_TID));
+    int64_t other_end = json_integer(event, FIELD_TO_DEVICE);
+    if (other_end == place.device)
+        other_end = json_integer(event, FIELD_FROM_DEVICE);
+    if (shape.subtype == COPY_PEER && other_end >= 0)
+        shape.device = chrome_device(rows, other_end);
     chrome_hold(rows, place,
                 (struct chrome_held){.kind = HELD_OP,
                                      .shape = builder_shape(rows->builder, &shape),

@@ -48,3 +48,15 @@ CLEANFILES += tests/bench/json_pass
 PHONY_TARGETS += bench-import
 bench-import: gapscope tests/bench/json_pass
 	$(PYTHON) $(srcdir)/tests/bench/import_speed.py --build . $(BENCH_FLAGS)
+
+# Built by tests/fuzz/run, which configures for it.
+EXTRA_PROGRAMS += tests/fuzz/target
+CLEANFILES += tests/fuzz/target
+tests_fuzz_target_SOURCES = \
+    tests/fuzz/fuzz.h \
+    tests/fuzz/mutate.c \
+    tests/fuzz/mutate_database.c \
+    tests/fuzz/mutate_gaps.c \
+    tests/fuzz/target.c
+tests_fuzz_target_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_target_LDADD = $(CORE_LIBS)

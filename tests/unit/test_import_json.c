@@ -123,6 +123,16 @@ TEST(old_kineto_takes_device_and_stream_from_the_row)
     trace_free(trace);
 }
 
+TEST(a_peer_copy_names_its_other_end)
+{
+    struct trace *trace = load_json(
+        "[{'ph':'X','cat':'gpu_memcpy','name':'Memcpy PtoP (Device -> Device)','ts':1,'dur':1,"
+        "  'args':{'fromDevice':2,'inDevice':5,'toDevice':5,'inContext':1,'stream':7}}]");
+    assert_int_equal(trace->devices.at[trace_op_stream(trace, 0)->device].id, 5);
+    assert_int_equal(trace->devices.at[trace_shape(trace, 0)->device].id, 2);
+    trace_free(trace);
+}
+
 TEST(a_merged_file_links_no_kernel_to_another_ranks_launch)
 {
     struct trace *trace = load_json(
@@ -196,6 +206,7 @@ int main(void)
         cmocka_unit_test(any_time_survives_both_spellings),
         cmocka_unit_test(kineto_gives_resources_links_and_names),
         cmocka_unit_test(old_kineto_takes_device_and_stream_from_the_row),
+        cmocka_unit_test(a_peer_copy_names_its_other_end),
         cmocka_unit_test(a_merged_file_links_no_kernel_to_another_ranks_launch),
         cmocka_unit_test(xla_goes_by_rows_whose_names_may_come_last),
         cmocka_unit_test(begin_and_end_events_pair_up_by_row),
