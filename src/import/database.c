@@ -36,7 +36,7 @@ struct database {
     struct error *error;
     bool failed;
     uint64_t file_bytes;
-    uint64_t rows_read;
+    uint64_t page_bytes;
     struct scan scan;
     struct intern_table name_texts;
     struct pair_map name_index;
@@ -59,6 +59,15 @@ static void note_sqlite_failure(struct database *database)
                  sqlite3_errmsg(database->sqlite));
 }
 
+/* Tables are read whole, so each page that is fetched is one more of the file. */
+static uint64_t bytes_read(const struct database *database)
+{
+    int pages = 0;
+    int unused = 0;
+    sqlite3_db_status(database->sqlite, SQLITE_DBSTATUS_CACHE_MISS, &pages, &unused, false);
+    return (uint64_t)pages * database->page_bytes;
+}
+
 static void check_scan(struct database *database)
 {
     if (builder_failure(database->builder))
@@ -66,7 +75,7 @@ static void check_scan(struct database *database)
     if (database->scan.rows > database->file_bytes / SMALLEST_ROW_BYTES)
         note_failure(database,
                      "corrupt database: ", "a table has more rows than the file can hold");
-    if (!progress_update(database->progress, "reading rows", database->rows_read, 0))
+    if (!progress_update(database->progress, "reading", bytes_read(database), database->file_bytes))
         note_failure(database, "", "interrupted");
 }
 
@@ -82,8 +91,7 @@ static void visit_row(sqlite3_context *call, int count, sqlite3_value **values)
     }
     scan->values = values;
     scan->read(scan->context, scan->row);
-    scan->rows++;
-    if (++database->rows_read % ROWS_PER_CHECK == 0) {
+    if (++scan->rows % ROWS_PER_CHECK == 0) {
         check_scan(database);
         if (database->failed)
             sqlite3_result_error_code(call, SQLITE_ABORT);
@@ -93,6 +101,14 @@ static void visit_row(sqlite3_context *call, int count, sqlite3_value **values)
 static void end_of_rows(sqlite3_context *call)
 {
     sqlite3_result_null(call);
+}
+
+static int note_page_size(void *context, int count, char **values, char **names)
+{
+    (void)count;
+    (void)names;
+    ((struct database *)context)->page_bytes = strtoull(values[0], NULL, 10);
+    return SQLITE_OK;
 }
 
 static uint64_t size_of_file(const char *path)
@@ -132,8 +148,8 @@ struct database *database_open(const char *path, struct builder *builder, struct
                                 database, NULL, visit_row, end_of_rows) == SQLITE_OK &&
         sqlite3_exec(database->sqlite,
                      "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON;"
-                     "SELECT count(*) FROM sqlite_master",
-                     NULL, NULL, NULL) == SQLITE_OK;
+                     "SELECT 0 FROM sqlite_master LIMIT 0; PRAGMA page_size",
+                     note_page_size, database, NULL) == SQLITE_OK;
     sqlite3_free(uri);
     if (opened)
         return database;

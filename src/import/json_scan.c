@@ -17,6 +17,7 @@ struct landmark {
 };
 static const struct landmark start_of_events = {"\"traceEvents\":[", "{\"traceEvents\":["};
 static const struct landmark next_event = {"},{\"", "{\"traceEvents\":[{\""};
+static const struct landmark next_item = {"},{\"", "[{\""};
 
 struct scan {
     const struct json_handlers *handlers;
@@ -210,7 +211,8 @@ static void recover(struct scan *scan, uint64_t offset)
     if (memchr(scan->scopes, SCOPE_ARGUMENTS, (size_t)scan->depth + 1) &&
         json_has(&scan->item, FIELD_DURATION) && json_has(&scan->item, FIELD_TIME))
         deliver_event(scan);
-    scan->sought = scan->is_trace ? &next_event : &start_of_events;
+    bool is_bare_array = scan->scopes[1] == SCOPE_EVENTS;
+    scan->sought = is_bare_array ? &next_item : scan->is_trace ? &next_event : &start_of_events;
     scan->matched = 0;
 }
 

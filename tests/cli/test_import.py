@@ -4,13 +4,13 @@ import csv
 import gzip
 import json
 import os
-import shutil
+import pty
+import signal
 import sqlite3
 import subprocess
-from decimal import Decimal
 
 import pytest
-from harness import PUBLIC_TRACES, gapscope, public_trace, report
+from harness import GAPSCOPE, PUBLIC_TRACES, gapscope, public_trace, report
 from made_traces import kineto, nsys_database
 
 SMALL_KINETO = "kineto/a100_event_sync_multistream.json.gz"
@@ -95,6 +95,23 @@ def test_json_comes_from_standard_input(pack):
     data = pack(json.dumps(kineto()).encode())
     result = gapscope("report", "--json", "-", input=data, encoding=None)
     assert json.loads(result.stdout)["counts"]["kernels"] == 3
+
+
+def test_a_long_load_shows_progress_and_can_be_interrupted():
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(
+        [GAPSCOPE, "report", "-"],
+        stdin=subprocess.PIPE,
+        stderr=terminal,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as child:
+        os.close(terminal)
+        shown = b""
+        while b"reading" not in shown:
+            shown += os.read(screen, 100)
+        child.send_signal(signal.SIGINT)
+        assert child.wait(timeout=60) == -signal.SIGINT
+    os.close(screen)
 
 
 @pytest.mark.parametrize("journal", ["delete", "wal"])

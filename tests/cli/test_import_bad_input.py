@@ -121,6 +121,11 @@ def test_reading_goes_on_after_what_kineto_wrote_wrongly(good, bad, kernels, tmp
     assert 0 <= fault_offset(result) - TEXT.index(good) <= len(bad) + 8
 
 
+def test_a_bare_array_is_read_past_a_broken_first_event(tmp_path):
+    text = json.dumps(kineto()["traceEvents"]).replace("step", "C:\\step")
+    assert report(written(tmp_path, text.encode()))["counts"]["kernels"] == 3
+
+
 def test_bytes_that_are_not_utf8_cost_nothing(tmp_path):
     result = report(written(tmp_path, TEXT.replace(b"gemm", b"ge\xff\xfemm")))
     assert result["complete"]
