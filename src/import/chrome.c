@@ -144,6 +144,7 @@ static void finish(void *context, const struct json_record *file)
         builder_set_epoch(builder, 0);
     else if (base > 0 && base < MAX_TIME)
         builder_set_epoch(builder, base);
+    builder_edit_totals(builder)->windowed |= json_integer(file, FIELD_WINDOWED) > 0;
     if (json_integer(file, FIELD_COMPLETE) == 0) {
         builder_edit_totals(builder)->complete = false;
         builder_warn(builder, "this was exported from an incomplete trace");
@@ -153,7 +154,7 @@ static void finish(void *context, const struct json_record *file)
 bool chrome_import(struct byte_stream *stream, const char *path, struct builder *builder,
                    struct error *error)
 {
-    struct chrome chrome = {.rows = {.builder = builder, .caller = NONE}, .xla.rows = &chrome.rows};
+    struct chrome chrome = {.rows = {.builder = builder, .stacks.builder = builder, .caller = NONE}, .xla.rows = &chrome.rows};
     struct json_handlers handlers = {read_event, read_device, finish, &chrome};
     bool succeeded = json_scan(stream, path, &handlers, builder, error);
     xla_reader_free(&chrome.xla);

@@ -240,6 +240,7 @@ void chrome_release(struct chrome_rows *rows, bool zero_is_untimed)
 
 void chrome_rows_free(struct chrome_rows *rows)
 {
+    stack_writer_free(&rows->stacks);
     intern_free(&rows->words);
     intern_free(&rows->places);
     pair_map_free(&rows->group_index);

@@ -6,7 +6,7 @@
 #define GAPSCOPE_IMPORT_CHROME_ROWS_H
 
 #include "import/json_record.h"
-#include "model/builder.h"
+#include "model/stack_writer.h"
 
 /* A pid: a process, or a GPU. */
 struct chrome_group {
@@ -50,6 +50,7 @@ struct chrome_held {
 
 struct chrome_rows {
     struct builder *builder;
+    struct stack_writer stacks;
     struct intern_table words; /* pids and tids that are not numbers */
     struct pair_map group_index;
     struct pair_map row_index;

@@ -18,6 +18,12 @@ struct cupti_stream_facts {
     uint32_t name;
 };
 
+struct cupti_open_range {
+    struct shape shape;
+    int64_t start;
+    uint32_t thread;
+};
+
 /* Saves a hash lookup for nearly every row. */
 struct cupti_recent_thread {
     int64_t pid;
@@ -37,6 +43,7 @@ struct cupti_reader {
     int64_t first_memory_kind; /* the file's number for pageable memory */
     int64_t latest;            /* time seen */
 
+    VEC(struct cupti_open_range) open_ranges;
     VEC(struct cupti_gpu) gpus;
     VEC(struct cupti_stream_facts) stream_facts;
     struct pair_map gpu_of_ordinal;    /* pid, ordinal: a cupti_gpu's id */
@@ -80,6 +87,10 @@ struct timing cupti_timing(struct cupti_reader *reader, int64_t start, int64_t e
                            int64_t correlation);
 void cupti_add_host(struct cupti_reader *reader, uint32_t thread, struct shape shape,
                     struct timing timing);
+/* An NVTX range. One whose end is UNKNOWN lasts until cupti_close_ranges(), which comes last. */
+void cupti_add_range(struct cupti_reader *reader, uint32_t thread, const char *label, int64_t start,
+                     int64_t end);
+void cupti_close_ranges(struct cupti_reader *reader);
 uint8_t cupti_memory_kind(const struct cupti_reader *reader, int64_t stored);
 /* Of device memory. 0 bytes frees the address. */
 void cupti_add_allocation(struct cupti_reader *reader, int64_t pid, int64_t ordinal, int64_t time,

@@ -3,6 +3,8 @@
 
 #include "base/arith.h"
 
+#include <string.h>
+
 #define NO_CUPTI_ID UINT32_MAX
 
 struct timing cupti_timing(struct cupti_reader *reader, int64_t start, int64_t end,
@@ -20,6 +22,38 @@ void cupti_add_host(struct cupti_reader *reader, uint32_t thread, struct shape s
                     struct timing timing)
 {
     builder_add_host(reader->builder, thread, builder_shape(reader->builder, &shape), timing);
+}
+
+/* PyTorch's emit_nvtx() labels each operator with numbers: "aten::mm, seq = 5, op_id = 7". */
+static struct shape range_shape(struct cupti_reader *reader, const char *label)
+{
+    static const char *const tails[] = {", op_id = ", ", seq = ", ", sizes = ", ", stashed seq = "};
+    for (const char *comma = strchr(label, ','); comma; comma = strchr(comma + 1, ','))
+        for (size_t i = 0; i < COUNT_OF(tails); i++)
+            if (strncmp(comma, tails[i], strlen(tails[i])) == 0)
+                return SHAPE(.kind = EVENT_OPERATOR,
+                             .name = builder_string(reader->builder, label, (size_t)(comma - label)));
+    return SHAPE(.kind = EVENT_RANGE, .name = builder_text(reader->builder, label));
+}
+
+void cupti_add_range(struct cupti_reader *reader, uint32_t thread, const char *label, int64_t start,
+                     int64_t end)
+{
+    struct shape shape = range_shape(reader, label);
+    if (end == UNKNOWN)
+        vec_push(&reader->open_ranges, (struct cupti_open_range){shape, start, thread});
+    else
+        cupti_add_host(reader, thread, shape, cupti_timing(reader, start, end, 0));
+}
+
+void cupti_close_ranges(struct cupti_reader *reader)
+{
+    for (size_t i = 0; i < reader->open_ranges.count; i++) {
+        struct cupti_open_range *range = &reader->open_ranges.at[i];
+        range->shape.flags |= SHAPE_UNFINISHED;
+        cupti_add_host(reader, range->thread, range->shape,
+                       (struct timing){range->start, max64(range->start, reader->latest), 0});
+    }
 }
 
 void cupti_add_allocation(struct cupti_reader *reader, int64_t pid, int64_t ordinal, int64_t time,

@@ -235,6 +235,7 @@ void cupti_read_system(struct cupti_reader *reader)
 
 void cupti_reader_free(struct cupti_reader *reader)
 {
+    vec_free(&reader->open_ranges);
     vec_free(&reader->gpus);
     vec_free(&reader->stream_facts);
     pair_map_free(&reader->gpu_of_ordinal);

@@ -283,14 +283,22 @@ void database_read_names(struct database *database, const char *table)
     database_scan(database, table, name_columns, read_name, database);
 }
 
-uint32_t database_name(struct database *database, int64_t id)
+static struct name *find_name(const struct database *database, int64_t id)
 {
     uint32_t index = id == UNKNOWN ? NONE : pair_map_get(&database->name_index, (uint64_t)id, 0);
-    if (index == NONE)
-        return NO_STRING;
-    struct name *name = &database->names.at[index];
-    if (name->string == NONE)
-        name->string =
-            builder_text(database->builder, intern_key(&database->name_texts, name->text));
-    return name->string;
+    return index == NONE ? NULL : &database->names.at[index];
+}
+
+const char *database_name_text(const struct database *database, int64_t id)
+{
+    const struct name *name = find_name(database, id);
+    return name ? intern_key(&database->name_texts, name->text) : "";
+}
+
+uint32_t database_name(struct database *database, int64_t id)
+{
+    struct name *name = find_name(database, id);
+    if (name && name->string == NONE)
+        name->string = builder_text(database->builder, database_name_text(database, id));
+    return name ? name->string : NO_STRING;
 }

@@ -49,5 +49,7 @@ uint32_t database_string(struct database *database, const int64_t *field);
 /* Reads the table of names that other tables refer to. Only those in use reach the trace. */
 void database_read_names(struct database *database, const char *table);
 uint32_t database_name(struct database *database, int64_t id);
+/* Its text alone, which is empty where there is no such name. */
+const char *database_name_text(const struct database *database, int64_t id);
 
 #endif

@@ -18,6 +18,7 @@ static const struct json_key keys[] = {
     VALUE(SCOPE_FILE, "host_name", FIELD_HOST),
     VALUE(SCOPE_FILE_DETAIL, "rank", FIELD_RANK),
     VALUE(SCOPE_FILE_DETAIL, "complete", FIELD_COMPLETE),
+    VALUE(SCOPE_FILE_DETAIL, "windowed", FIELD_WINDOWED),
 
     VALUE(SCOPE_DEVICE, "id", FIELD_DEVICE),
     VALUE(SCOPE_DEVICE, "name", FIELD_NAME),
@@ -72,6 +73,8 @@ static const struct json_key keys[] = {
     ARGUMENT("process", FIELD_PROCESS),
     ARGUMENT("rank", FIELD_RANK),
     ARGUMENT("failed", FIELD_FAILED),
+    ARGUMENT("unfinished", FIELD_UNFINISHED),
+    ARGUMENT("where", FIELD_WHERE),
 
     /* XLA */
     ARGUMENT("correlation_id", FIELD_CORRELATION),

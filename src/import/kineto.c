@@ -163,6 +163,8 @@ static void read_op(struct chrome_rows *rows, const struct json_record *event, e
         shape.name = chrome_string(rows, event, FIELD_NAME);
     if (json_integer(event, FIELD_GRAPH_NODE) > 0)
         shape.flags |= SHAPE_GRAPH_NODE;
+    if (json_integer(event, FIELD_UNFINISHED) > 0)
+        shape.flags |= SHAPE_UNFINISHED;
     describe_bytes(event, &shape);
 
     struct chrome_place place = place_of(event);
@@ -198,11 +200,31 @@ static void read_call_detail(struct chrome_rows *rows, const struct json_record 
                     (struct chrome_held){.kind = HELD_DETAIL, .timing.correlation = record});
 }
 
+/* A stack of one frame, from "step (train.py:41)". NONE for any other form. */
+static uint32_t stack_at(struct chrome_rows *rows, const char *where)
+{
+    char *function = xstrdup(where);
+    char *opening = strrchr(function, '(');
+    char *colon = opening ? strrchr(opening, ':') : NULL;
+    uint32_t stack = NONE;
+    if (colon && opening > function) {
+        opening[-1] = *colon = '\0';
+        struct frame_text text = {
+            .function = function, .file = opening + 1, .line = (uint32_t)number_within(colon + 1)};
+        uint32_t frame = stack_writer_frame(&rows->stacks, &text);
+        stack = stack_writer_stack(&rows->stacks, &frame, 1);
+    }
+    free(function);
+    return stack;
+}
+
 static void read_call(struct chrome_rows *rows, const struct json_record *event)
 {
     struct shape shape = SHAPE(.kind = EVENT_CALL, .name = chrome_string(rows, event, FIELD_NAME),
                                .flags = json_integer(event, FIELD_FAILED) > 0 ? SHAPE_FAILED : 0);
     describe_bytes(event, &shape);
+    if (json_has(event, FIELD_WHERE))
+        shape.stack = stack_at(rows, json_text(event, FIELD_WHERE));
     chrome_add_call(rows, chrome_row_of(rows, event), builder_shape(rows->builder, &shape),
                     chrome_timing(rows, event));
     if (json_has(event, FIELD_DEVICE) || json_has(event, FIELD_AWAITED_RECORD)) {

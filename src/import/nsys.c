@@ -1,6 +1,5 @@
 #include "import/nsys.h"
 
-#include "base/arith.h"
 #include "import/cupti.h"
 #include "import/nsys_session.h"
 #include "import/nsys_stacks.h"
@@ -20,18 +19,11 @@ enum {
     CLASS_BACKTRACE = 67 /* repeats a call, to carry its stack */
 };
 
-struct open_range {
-    int64_t start;
-    uint32_t thread;
-    uint32_t name;
-};
-
 struct nsys {
     struct cupti_reader cupti;
     struct pair_map call_stacks;
     struct pair_map system_stacks;
     struct pair_map nvtx_thread_names;
-    VEC(struct open_range) open_ranges;
 };
 
 static uint32_t thread_of(struct nsys *nsys, int64_t global_id)
@@ -69,58 +61,33 @@ static void read_call(void *context, const void *fields)
 
 ROW(nvtx, start, end, eventType, text, textId, globalTid);
 
-static uint32_t nvtx_label(struct database *database, const struct nvtx_row *row)
-{
-    return row->text != UNKNOWN ? database_string(database, &row->text)
-                                : database_name(database, row->textId);
-}
-
-static void add_nvtx(struct nsys *nsys, const struct nvtx_row *row, enum event_kind kind,
-                     int64_t end)
-{
-    struct cupti_reader *reader = &nsys->cupti;
-    uint32_t name = nvtx_label(reader->database, row);
-    uint32_t thread = thread_of(nsys, row->globalTid);
-    if (end == UNKNOWN)
-        vec_push(&nsys->open_ranges, (struct open_range){row->start, thread, name});
-    else
-        cupti_add_host(reader, thread, SHAPE(.kind = kind, .name = name),
-                       cupti_timing(reader, row->start, end, 0));
-}
-
 static void read_nvtx(void *context, const void *fields)
 {
     struct nsys *nsys = context;
+    struct cupti_reader *reader = &nsys->cupti;
     const struct nvtx_row *row = fields;
+    const char *label = row->text != UNKNOWN ? database_text(reader->database, &row->text)
+                                             : database_name_text(reader->database, row->textId);
     switch (row->eventType) {
     case NVTX_PUSH_POP_RANGE:
     case NVTX_START_END_RANGE:
     case NVTX_TEXT_PUSH_POP_RANGE:
     case NVTX_TEXT_START_END_RANGE:
     case UNKNOWN:
-        add_nvtx(nsys, row, EVENT_RANGE, row->end);
+        cupti_add_range(reader, thread_of(nsys, row->globalTid), label, row->start, row->end);
         break;
     case NVTX_MARK:
     case NVTX_TEXT_MARK:
-        add_nvtx(nsys, row, EVENT_MARK, row->start);
+        cupti_add_host(reader, thread_of(nsys, row->globalTid),
+                       SHAPE(.kind = EVENT_MARK, .name = builder_text(reader->builder, label)),
+                       (struct timing){row->start, row->start, 0});
         break;
     case NVTX_THREAD_NAME:
         *pair_map_slot(&nsys->nvtx_thread_names, (uint64_t)global_pid(row->globalTid),
-                       (uint64_t)global_tid(row->globalTid)) =
-            nvtx_label(nsys->cupti.database, row);
+                       (uint64_t)global_tid(row->globalTid)) = builder_text(reader->builder, label);
         break;
     default:
         break;
-    }
-}
-
-static void close_open_ranges(struct nsys *nsys)
-{
-    for (size_t i = 0; i < nsys->open_ranges.count; i++) {
-        const struct open_range *range = &nsys->open_ranges.at[i];
-        cupti_add_host(&nsys->cupti, range->thread,
-                       SHAPE(.kind = EVENT_RANGE, .name = range->name, .flags = SHAPE_UNFINISHED),
-                       (struct timing){range->start, max64(range->start, nsys->cupti.latest), 0});
     }
 }
 
@@ -206,7 +173,7 @@ static void read_host_activity(struct nsys *nsys)
         {"CUDA_GPU_MEMORY_USAGE_EVENTS", memory_columns, read_allocation},
     };
     database_scan_all(nsys->cupti.database, tables, COUNT_OF(tables), nsys);
-    close_open_ranges(nsys);
+    cupti_close_ranges(&nsys->cupti);
 }
 
 void nsys_import(struct database *database, struct builder *builder)
@@ -227,6 +194,5 @@ void nsys_import(struct database *database, struct builder *builder)
     pair_map_free(&nsys.call_stacks);
     pair_map_free(&nsys.system_stacks);
     pair_map_free(&nsys.nvtx_thread_names);
-    vec_free(&nsys.open_ranges);
     cupti_reader_free(&nsys.cupti);
 }

@@ -3,8 +3,6 @@
 #include "base/arith.h"
 #include "base/sort.h"
 
-#include <stdlib.h>
-
 struct link {
     int64_t chain;
     uint32_t depth;
@@ -24,13 +22,6 @@ static bool link_before(const struct link *a, const struct link *b)
 }
 DEFINE_SORT(sort_links, struct link, link_before)
 
-/* A copy, since making a frame adds strings. NULL for none. */
-static char *name_text(struct chain_reader *reader, int64_t id)
-{
-    uint32_t name = database_name(reader->database, id);
-    return name == NO_STRING ? NULL : xstrdup(builder_string_text(reader->writer->builder, name));
-}
-
 ROW(link, id, symbol, module, unresolved, specialEntry, stackDepth);
 
 static void read_link(void *context, const void *fields)
@@ -42,12 +33,9 @@ static void read_link(void *context, const void *fields)
     int64_t symbol = row->unresolved > 0 ? UNKNOWN : row->symbol;
     uint32_t *frame = pair_map_slot(&reader->frames, (uint64_t)symbol, (uint64_t)row->module);
     if (*frame == NONE) {
-        char *function = name_text(reader, symbol);
-        char *module = name_text(reader, row->module);
-        *frame = stack_writer_frame(reader->writer,
-                                    &(struct frame_text){.function = function, .module = module});
-        free(function);
-        free(module);
+        struct frame_text text = {.function = database_name_text(reader->database, symbol),
+                                  .module = database_name_text(reader->database, row->module)};
+        *frame = stack_writer_frame(reader->writer, &text);
     }
     vec_push(&reader->links, (struct link){row->id, cupti_id(row->stackDepth), *frame});
 }

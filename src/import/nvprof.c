@@ -23,8 +23,8 @@ enum marker_flags {
 struct range {
     int64_t start;
     int64_t end;
+    int64_t label; /* among the database's names */
     uint32_t thread;
-    uint32_t name;
 };
 
 struct nvprof {
@@ -101,8 +101,8 @@ static void read_marker(void *context, const void *fields)
     const struct marker_row *row = fields;
     struct timing timing = cupti_timing(reader, row->timestamp, row->timestamp, 0);
     uint32_t thread = object_thread(reader, row->objectKind, &row->objectId);
-    uint32_t name = row->name ? database_name(reader->database, row->name) : NO_STRING;
     if (row->flags & MARKER_INSTANT) {
+        uint32_t name = database_name(reader->database, row->name);
         cupti_add_host(reader, thread, SHAPE(.kind = EVENT_MARK, .name = name), timing);
         return;
     }
@@ -114,23 +114,22 @@ static void read_marker(void *context, const void *fields)
     }
     struct range *range = &nvprof->ranges.at[*index];
     if (row->flags & MARKER_START)
-        *range = (struct range){timing.start, range->end, thread, name};
+        *range = (struct range){timing.start, range->end, row->name, thread};
     else if (row->flags & MARKER_END)
         range->end = timing.end;
 }
 
 static void add_ranges(struct nvprof *nvprof)
 {
+    struct cupti_reader *reader = &nvprof->cupti;
     for (size_t i = 0; i < nvprof->ranges.count; i++) {
         const struct range *range = &nvprof->ranges.at[i];
-        bool open = range->end == UNKNOWN;
         if (range->start != UNKNOWN)
-            cupti_add_host(
-                &nvprof->cupti, range->thread,
-                SHAPE(.kind = EVENT_RANGE, .name = range->name,
-                      .flags = open ? SHAPE_UNFINISHED : 0),
-                (struct timing){range->start, open ? nvprof->cupti.latest : range->end, 0});
+            cupti_add_range(reader, range->thread,
+                            database_name_text(reader->database, range->label), range->start,
+                            range->end);
     }
+    cupti_close_ranges(reader);
 }
 
 ROW(overhead, overheadKind, objectKind, objectId, start, end);

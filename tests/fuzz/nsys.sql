@@ -44,6 +44,7 @@ CREATE TABLE NVTX_EVENTS (start, end, eventType, text, textId, globalTid);
 INSERT INTO NVTX_EVENTS VALUES (100, 170, 59, NULL, 12, 281475060596742),
     (180, NULL, 59, 'never popped', NULL, 281475060596742),
     (190, NULL, 34, 'mark', NULL, 281475060596742), (100, NULL, 39, 'worker', NULL, 281475060596742),
+    (110, 120, 59, 'aten::mm, seq = 5, op_id = 7', NULL, 281475060596742),
     (100, NULL, 75, 'domain', NULL, 281475060596742);
 CREATE TABLE OSRT_API (start, end, globalTid, nameId, callchainId);
 INSERT INTO OSRT_API VALUES (200, 210, 281475060596742, 9, 0);

@@ -67,6 +67,7 @@ TEST(nsys_gives_the_host_side)
     assert_int_equal(trace->totals.of_kind[EVENT_RANGE], 2);
     assert_int_equal(trace_duration(trace, named(trace, "by id")), 70);
     assert_int_equal(trace->end.at[named(trace, "never popped")], trace->totals.end);
+    assert_int_equal(shape_named(trace, "aten::mm")->kind, EVENT_OPERATOR);
     assert_int_equal(shape_named(trace, "mark")->kind, EVENT_MARK);
     assert_int_equal(shape_named(trace, "read")->kind, EVENT_SYSTEM);
     assert_int_equal(shape_named(trace, "MPI_Allreduce")->kind, EVENT_OPERATOR);

@@ -68,7 +68,7 @@ TEST(kineto_gives_resources_links_and_names)
         "{'ph':'X','cat':'cuda_runtime','name':'cudaLaunchKernel','pid':9,'tid':'9','ts':10,"
         " 'dur':2,'args':{'correlation':1}},"
         "{'ph':'X','cat':'cuda_runtime','name':'cudaEventRecord','pid':9,'tid':9,'ts':13,'dur':1,"
-        " 'args':{'correlation':2}},"
+        " 'args':{'correlation':2,'where':'step (train.py:41)'}},"
         "{'ph':'X','cat':'cuda_runtime','name':'cudaStreamWaitEvent','pid':9,'tid':9,'ts':15,"
         " 'dur':1,'args':{'correlation':3}},"
         "{'ph':'X','cat':'cuda_sync','name':'Stream Wait Event','pid':3,'tid':20,'ts':15,'dur':1,"
@@ -97,6 +97,8 @@ TEST(kineto_gives_resources_links_and_names)
                      named(trace, "cudaEventRecord"));
     assert_int_equal(trace->streams.at[shape_named(trace, "cudaStreamWaitEvent")->stream].id, 20);
     assert_int_equal(trace->streams.at[shape_named(trace, "cudaEventRecord")->stream].id, 7);
+    uint32_t where = stack_where(trace, shape_named(trace, "cudaEventRecord")->stack);
+    assert_string_equal(trace_string(trace, where), "step (train.py:41)");
     assert_int_equal(shape_named(trace, "Command Buffer Full")->subtype, OVERHEAD_QUEUE_FULL);
     assert_int_equal(trace_lane(trace, named(trace, "inner"))->depth, 1);
     assert_true(counter_find(&trace->counters, 0, COUNTER_MEMORY_IN_USE)->peak == 2097152);
