@@ -154,7 +154,8 @@ static void finish(void *context, const struct json_record *file)
 bool chrome_import(struct byte_stream *stream, const char *path, struct builder *builder,
                    struct error *error)
 {
-    struct chrome chrome = {.rows = {.builder = builder, .stacks.builder = builder, .caller = NONE}, .xla.rows = &chrome.rows};
+    struct chrome chrome = {.rows = {.builder = builder, .stacks.builder = builder, .caller = NONE},
+                            .xla.rows = &chrome.rows};
     struct json_handlers handlers = {read_event, read_device, finish, &chrome};
     bool succeeded = json_scan(stream, path, &handlers, builder, error);
     xla_reader_free(&chrome.xla);

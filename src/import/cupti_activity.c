@@ -32,7 +32,8 @@ static struct shape range_shape(struct cupti_reader *reader, const char *label)
         for (size_t i = 0; i < COUNT_OF(tails); i++)
             if (strncmp(comma, tails[i], strlen(tails[i])) == 0)
                 return SHAPE(.kind = EVENT_OPERATOR,
-                             .name = builder_string(reader->builder, label, (size_t)(comma - label)));
+                             .name =
+                                 builder_string(reader->builder, label, (size_t)(comma - label)));
     return SHAPE(.kind = EVENT_RANGE, .name = builder_text(reader->builder, label));
 }
 

@@ -76,7 +76,9 @@ def bench_nsys(build: Path, rounds: int, folder: Path) -> bool:
     source = Path(shutil.copyfile(NSYS_TRACE, folder / "source.sqlite"))
     trace = folder / "big.sqlite"
     print("Nsight Systems export, ", end="", flush=True)
-    subprocess.run([sys.executable, SHARED / "tools/tile-nsys.py", source, trace, "100"], check=True)
+    subprocess.run(
+        [sys.executable, SHARED / "tools/tile-nsys.py", source, trace, "100"], check=True
+    )
     commands: dict[str, Command] = {"gapscope report": [build / "gapscope", "report", trace]}
     if shutil.which("nsys"):
         commands["nsys stats"] = ["nsys", "stats", "-r", NSYS_REPORTS, trace]
@@ -91,7 +93,9 @@ def bench_nsys(build: Path, rounds: int, folder: Path) -> bool:
 
 def tile_json(path: Path, times: int, padding: str = "") -> None:
     """Repeats the events as Kineto laid them out, each time 1 s and a million ids later."""
-    head, opening, rest = gzip.decompress(JSON_TRACE.read_bytes()).decode().partition('"traceEvents"')
+    head, opening, rest = (
+        gzip.decompress(JSON_TRACE.read_bytes()).decode().partition('"traceEvents"')
+    )
     first, last = rest.index("[") + 1, rest.rindex("]")
     events = rest[first:last].replace('"args": {', '"args": {' + padding)
     parts = re.split(r'(?:(?<="ts": )|(?<="correlation": ))(\d+)', events)

@@ -128,7 +128,9 @@ def test_a_database_in_a_read_only_folder_is_left_as_it_was(journal, tmp_path):
 def test_rows_still_in_a_write_ahead_log_are_read(tmp_path):
     path = nsys_database(tmp_path / "open.sqlite", "PRAGMA journal_mode = wal")
     writer = sqlite3.connect(path, isolation_level=None)
-    writer.execute("INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL SELECT * FROM CUPTI_ACTIVITY_KIND_KERNEL")
+    writer.execute(
+        "INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL SELECT * FROM CUPTI_ACTIVITY_KIND_KERNEL"
+    )
     assert report(path)["counts"]["kernels"] == 2
     writer.close()
 
@@ -141,7 +143,11 @@ def test_a_trace_without_gpu_work_opens_and_says_so(tmp_path):
 
 def test_a_folder_is_a_job_aligned_by_wall_clock(tmp_path):
     for rank, base in enumerate([1_700_000_000_000_000_000, 1_700_000_000_005_000_000]):
-        trace = {**kineto(kernels=2), "baseTimeNanoseconds": base, "distributedInfo": {"rank": rank}}
+        trace = {
+            **kineto(kernels=2),
+            "baseTimeNanoseconds": base,
+            "distributedInfo": {"rank": rank},
+        }
         (tmp_path / f"rank{rank}.json").write_text(json.dumps(trace))
     (tmp_path / "rank0.json.gz").write_bytes(gzip.compress((tmp_path / "rank0.json").read_bytes()))
     (tmp_path / "config.json").write_text('{"batch": 8}')
@@ -194,4 +200,6 @@ def test_a_report_is_exported_once_into_the_cache(nsys_report, tmp_path):
 
 def test_a_failed_export_passes_on_the_reason(nsys_report, tmp_path):
     install_nsys(tmp_path, "printf 'Version\\nis too new\\n' >&2; exit 1")
-    assert "nsys export failed: Version is too new" in gapscope("report", nsys_report, status=2).stderr
+    assert (
+        "nsys export failed: Version is too new" in gapscope("report", nsys_report, status=2).stderr
+    )

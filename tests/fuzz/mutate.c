@@ -17,8 +17,8 @@ size_t fuzz_below(struct fuzz_input *input, size_t limit)
 int64_t fuzz_number(struct fuzz_input *input, int64_t old)
 {
     static const int edges[] = {8, 16, 24, 31, 32, 50, 52, 60, 61, 62, 63};
-    uint64_t edge =
-        (UINT64_C(1) << edges[fuzz_below(input, COUNT_OF(edges))]) + 1 - fuzz_below(input, 1024) % 4;
+    uint64_t edge = (UINT64_C(1) << edges[fuzz_below(input, COUNT_OF(edges))]) + 1 -
+                    fuzz_below(input, 1024) % 4;
     switch (fuzz_below(input, 6)) {
     case 0:
         return (int64_t)edge;

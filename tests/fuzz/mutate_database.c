@@ -38,8 +38,8 @@ static char *edit_of_any_column(struct fuzz_input *input, sqlite3 *sqlite)
     sqlite3_stmt *columns = NULL;
     char *edit = NULL;
     sqlite3_prepare_v2(sqlite,
-                       "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c", -1,
-                       &columns, NULL);
+                       "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c",
+                       -1, &columns, NULL);
     for (size_t seen = 1; columns && sqlite3_step(columns) == SQLITE_ROW; seen++) {
         if (fuzz_below(input, seen) != 0)
             continue;

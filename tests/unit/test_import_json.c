@@ -80,7 +80,8 @@ TEST(kineto_gives_resources_links_and_names)
         "{'ph':'i','name':'[memory]','pid':9,'tid':9,'ts':12,'args':{'Device Type':1,"
         " 'Device Id':3,'Total Reserved':2097152}},"
         "{'ph':'M','name':'thread_name','pid':9,'tid':9,'args':{'name':'main'}}],"
-        "'deviceProperties':[{'id':3,'name':'A100','numSms':108,'computeMajor':8,'computeMinor':0}],"
+        "'deviceProperties':[{'id':3,'name':'A100','numSms':108,'computeMajor':8,'computeMinor':0}]"
+        ","
         "'distributedInfo':{'rank':5,'pg_config':[{'rank':6}]},"
         "'baseTimeNanoseconds':1700000000000000000}");
     const struct shape *kernel = shape_named(trace, "k");
@@ -114,10 +115,10 @@ TEST(kineto_gives_resources_links_and_names)
 
 TEST(old_kineto_takes_device_and_stream_from_the_row)
 {
-    struct trace *trace =
-        load_json("[{'ph':'X','cat':'Kernel','name':'k','pid':2,'tid':'stream 14',"
-                  "  'ts':1606911006433418,'dur':4},"
-                  " {'ph':'X','cat':'Kernel','name':'lost','pid':2,'tid':'stream 14','ts':0,'dur':0}]");
+    struct trace *trace = load_json(
+        "[{'ph':'X','cat':'Kernel','name':'k','pid':2,'tid':'stream 14',"
+        "  'ts':1606911006433418,'dur':4},"
+        " {'ph':'X','cat':'Kernel','name':'lost','pid':2,'tid':'stream 14','ts':0,'dur':0}]");
     assert_int_equal(trace_op_stream(trace, 0)->id, 14);
     assert_int_equal(device_of(trace, "k")->id, 2);
     assert_int_equal(trace->totals.untimed, 1);
