@@ -177,10 +177,11 @@ static void read_detail(void *context, const void *fields)
     if (row->correlationId == UNKNOWN || row->correlationId == 0)
         return;
     int64_t pid = owner_pid(reader, row->globalPid);
+    /* Some versions give device 0 in every such row, so the context comes first. */
     uint32_t ordinal =
-        row->deviceId != UNKNOWN
-            ? cupti_id(row->deviceId)
-            : pair_map_get(&reader->device_of_context, (uint64_t)pid, cupti_id(row->contextId));
+        pair_map_get(&reader->device_of_context, (uint64_t)pid, cupti_id(row->contextId));
+    if (ordinal == NONE && row->deviceId != UNKNOWN)
+        ordinal = cupti_id(row->deviceId);
     int64_t event = row->eventId != UNKNOWN ? row->eventId : row->cudaEventId;
 
     struct call_detail detail = call_detail_of((uint64_t)row->correlationId);

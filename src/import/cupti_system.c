@@ -61,6 +61,9 @@ uint32_t cupti_stream(struct cupti_reader *reader, int64_t pid, int64_t ordinal,
         pair_map_slot(&reader->streams, (uint64_t)pid << 32 | cupti_id(ordinal), cupti_id(id));
     if (*stream != NONE)
         return *stream;
+    if (cupti_id(context) != 0)
+        *pair_map_slot(&reader->device_of_context, (uint64_t)pid, cupti_id(context)) =
+            cupti_id(ordinal);
     uint32_t process = cupti_process(reader, pid);
     uint32_t device = cupti_device(reader, pid, ordinal);
     *stream = builder_stream(reader->builder, process, device, cupti_id(context), cupti_id(id));

@@ -100,6 +100,16 @@ TEST(nsys_of_2020_has_other_device_tables_and_no_epoch)
     trace_free(trace);
 }
 
+TEST(a_wait_is_on_the_device_of_its_context)
+{
+    struct trace *trace =
+        load_script("nsys.sql", "UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET deviceId = 1;"
+                                "DELETE FROM CUPTI_ACTIVITY_KIND_MEMCPY");
+    uint32_t stream = shape_named(trace, "cudaEventRecord")->stream;
+    assert_ptr_equal(&trace->streams.at[stream], trace_op_stream(trace, 0));
+    trace_free(trace);
+}
+
 TEST(records_that_nsys_dropped_make_the_trace_incomplete)
 {
     struct trace *trace = load_script(
@@ -151,6 +161,7 @@ int main(void)
         cmocka_unit_test(nsys_gives_calls_with_their_details),
         cmocka_unit_test(nsys_gives_the_host_side),
         cmocka_unit_test(nsys_of_2020_has_other_device_tables_and_no_epoch),
+        cmocka_unit_test(a_wait_is_on_the_device_of_its_context),
         cmocka_unit_test(records_that_nsys_dropped_make_the_trace_incomplete),
         cmocka_unit_test(an_endless_view_is_not_run),
         cmocka_unit_test(nvprof_names_calls_and_pairs_markers),
