@@ -7,7 +7,7 @@
 
 static enum dialect dialect_of_name(const char *name)
 {
-    if (strstr(name, "at::native") || starts_with(name, "aten::"))
+    if (strstr(name, "at::native") || is_torch_operator(name))
         return DIALECT_PYTORCH;
     return starts_with(name, "PjitFunction") ? DIALECT_JAX : DIALECT_CUDA;
 }

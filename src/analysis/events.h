@@ -29,6 +29,12 @@ static inline bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* As PyTorch names them, or PyProf. */
+static inline bool is_torch_operator(const char *name)
+{
+    return starts_with(name, "aten::") || starts_with(name, "{'mod': 'torch");
+}
+
 static inline enum call_class call_class_of(const struct trace *trace, uint32_t call)
 {
     return trace_shape(trace, call)->subtype;

@@ -63,3 +63,9 @@ libcore_a_SOURCES += \
     src/analysis/walk.h \
     src/analysis/where.c \
     src/analysis/where.h
+
+check_PROGRAMS += tests/unit/test_diagnosis
+
+check_PROGRAMS += tests/unit/test_replay
+
+check_PROGRAMS += tests/unit/test_rules

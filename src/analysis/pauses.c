@@ -5,7 +5,7 @@ bool is_operator_dispatch(const struct trace *trace, int64_t from, uint32_t call
     int64_t middle = from + (trace->start.at[call] - from) / 2;
     uint32_t around =
         thread_innermost(trace, call_thread(trace, call), LANE_RANGES, middle, trace->end.at[call]);
-    return around != NONE && starts_with(trace_name(trace, around), "aten::");
+    return around != NONE && is_torch_operator(trace_name(trace, around));
 }
 
 struct pause pause_before(const struct trace *trace, const struct diagnosis *diagnosis,

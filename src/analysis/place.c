@@ -13,8 +13,7 @@ enum {
 bool place_is_operator(const struct trace *trace, uint32_t event)
 {
     return trace_shape(trace, event)->kind == EVENT_OPERATOR ||
-           starts_with(trace_name(trace, event), "{'mod': 'torch") ||
-           starts_with(trace_name(trace, event), "aten::");
+           is_torch_operator(trace_name(trace, event));
 }
 
 /* A traced function is named "file.py(12): function". */
@@ -50,8 +49,9 @@ struct place place_of(const struct trace *trace, uint32_t thread, int64_t from, 
             place.inner_operator = place.range;
         place.outer_operator = place.range;
     }
-    /* The profiler's own step range is around everything, so it locates nothing. */
-    if (place.range != NONE && starts_with(trace_name(trace, place.range), "ProfilerStep#"))
+    /* The profilers' own bookkeeping is around everything, so it locates nothing. */
+    if (place.range != NONE && (starts_with(trace_name(trace, place.range), "ProfilerStep#") ||
+                                starts_with(trace_name(trace, place.range), "{'traceMarker'")))
         place.range = NONE;
     while (place.function != NONE && !is_users_function(trace_name(trace, place.function)))
         place.function = event_parent(trace, place.function);

@@ -1,0 +1,360 @@
+/*
+ * Constructed traces, for what a recording on Linux does not give (a driver that holds launches
+ * back, lost records, skewed clocks) and for the lines between findings. Times are microseconds.
+ */
+#include "analysis/events.h"
+#include "analysis/explain.h"
+#include "analysis/where.h"
+#include "model/builder.h"
+#include "unit.h"
+
+#include <stdlib.h>
+
+static struct {
+    struct builder *builder;
+    uint64_t correlation;
+    uint32_t process;
+    uint32_t thread;
+    uint32_t stream;
+    struct trace *trace;
+    struct diagnosis *diagnosis;
+} scene;
+
+static void use(int pid, int tid, int device, int stream)
+{
+    scene.process = builder_process(scene.builder, pid);
+    scene.thread = builder_thread(scene.builder, scene.process, tid);
+    scene.stream = builder_stream(scene.builder, scene.process,
+                                  builder_device(scene.builder, device, NULL), 1, stream);
+}
+
+static int begin(void **state)
+{
+    (void)state;
+    scene.builder = builder_new();
+    builder_begin_source(scene.builder, "constructed", SOURCE_GAPS);
+    use(1, 1, 0, 7);
+    return 0;
+}
+
+static int end(void **state)
+{
+    (void)state;
+    diagnosis_free(scene.diagnosis);
+    trace_free(scene.trace);
+    return 0;
+}
+
+static struct timing during(int64_t start, int64_t stop)
+{
+    return (struct timing){MICROSECONDS(start), MICROSECONDS(stop), scene.correlation};
+}
+
+static uint32_t named(enum event_kind kind, const char *name)
+{
+    struct shape shape = SHAPE(.kind = kind, .name = builder_text(scene.builder, name));
+    return builder_shape(scene.builder, &shape);
+}
+
+static void call(const char *name, int64_t start, int64_t stop)
+{
+    scene.correlation++;
+    builder_add_host(scene.builder, scene.thread, named(EVENT_CALL, name), during(start, stop));
+}
+
+static void range(const char *name, int64_t start, int64_t stop)
+{
+    builder_add_host(scene.builder, scene.thread, named(EVENT_RANGE, name), during(start, stop));
+}
+
+static void kernel(const char *name, int64_t launched, int64_t start, int64_t stop)
+{
+    call("cudaLaunchKernel", launched, launched + 4);
+    builder_add_op(scene.builder, scene.stream, named(EVENT_KERNEL, name), during(start, stop));
+}
+
+static void pageable_copy(enum copy_direction direction, int64_t bytes, int64_t start, int64_t stop)
+{
+    struct shape shape = SHAPE(.kind = EVENT_COPY, .subtype = direction, .bytes = bytes,
+                               .flags = SHAPE_HAS_BYTES, .source_memory = MEMORY_PAGEABLE);
+    builder_add_op(scene.builder, scene.stream, builder_shape(scene.builder, &shape),
+                   during(start, stop));
+}
+
+static void about_event(uint64_t event)
+{
+    struct call_detail detail = call_detail_of(scene.correlation);
+    detail.stream = scene.stream;
+    detail.event = event;
+    builder_add_call_detail(scene.builder, scene.process, detail);
+}
+
+static void diagnose_scene(void)
+{
+    scene.trace = builder_finish(scene.builder);
+    scene.diagnosis = diagnose(scene.trace, NULL);
+}
+
+static void assert_idle(enum cause cause, int64_t microseconds)
+{
+    assert_int_equal(scene.diagnosis->devices.at[0].causes[cause], MICROSECONDS(microseconds));
+}
+
+static void assert_says(char *text, const char *part)
+{
+    if (!strstr(text, part))
+        assert_string_equal(text, part);
+    free(text);
+}
+
+static void assert_gap_says(const char *part)
+{
+    const struct gap *longest = &scene.diagnosis->gaps.at[scene.diagnosis->longest_gaps.at[0]];
+    assert_says(explain_gap(scene.trace, scene.diagnosis, longest), part);
+}
+
+/* The first finding, which must be of this kind and save this much, give or take 3%. */
+static const struct finding *assert_first(const char *kind, int64_t microseconds)
+{
+    assert_true(scene.diagnosis->findings.count > 0);
+    const struct finding *finding = &scene.diagnosis->findings.at[0];
+    assert_string_equal(finding_kind(finding), kind);
+    assert_in_range(finding->saving, 970 * microseconds, 1030 * microseconds);
+    return finding;
+}
+
+TEST(a_driver_that_holds_a_launch_until_the_next_sync_is_launch_delay)
+{
+    kernel("first", 0, 8, 100);
+    call("cudaLaunchKernel", 110, 114);
+    builder_add_queued_op(scene.builder, scene.stream, named(EVENT_KERNEL, "held"),
+                          during(5010, 6000), MICROSECONDS(112), MICROSECONDS(5003));
+    call("cudaDeviceSynchronize", 5000, 6004);
+    diagnose_scene();
+    assert_idle(CAUSE_QUEUE, 5010 - 114 - 20);
+    const struct finding *finding = assert_first("launch-delay", 4890);
+    assert_says(finding_advice(scene.trace, scene.diagnosis, finding), "cudaStreamQuery");
+    assert_gap_says("held it back for 4.89 ms, until cudaDeviceSynchronize");
+    assert_int_equal(op_phases(scene.trace, 1).in_driver, MICROSECONDS(5003 - 114));
+}
+
+TEST(its_twin_which_flushes_at_once_has_no_finding)
+{
+    kernel("first", 0, 8, 100);
+    kernel("flushed", 90, 105, 1100);
+    call("cudaStreamQuery", 96, 99);
+    call("cudaDeviceSynchronize", 5000, 5004);
+    diagnose_scene();
+    assert_int_equal(scene.diagnosis->findings.count, 0);
+}
+
+TEST(work_that_the_driver_sent_on_is_not_blamed_on_the_driver)
+{
+    kernel("first", 0, 8, 100);
+    call("cudaLaunchKernel", 110, 114);
+    builder_add_queued_op(scene.builder, scene.stream, named(EVENT_KERNEL, "late"),
+                          during(5010, 6000), MICROSECONDS(112), MICROSECONDS(113));
+    diagnose_scene();
+    assert_gap_says("another process");
+}
+
+TEST(work_that_was_never_launched_is_the_hosts_and_not_another_ranks)
+{
+    kernel("first", 0, 8, 100);
+    range("load_batch", 100, 5000);
+    kernel("second", 5000, 5008, 5100);
+    scene.correlation = 0;
+    use(2, 2, 1, 7);
+    call("cudaMemcpy", 0, 5000);
+    pageable_copy(COPY_HOST_TO_DEVICE, 1 << 24, 50, 4990);
+    kernel("other", 5001, 5009, 5020);
+    diagnose_scene();
+    assert_idle(CAUSE_HOST, 4900);
+    assert_idle(CAUSE_LAUNCH, 8);
+    assert_says(where_gap(scene.trace, scene.diagnosis, &scene.diagnosis->gaps.at[0]),
+                "load_batch");
+}
+
+TEST(a_skewed_clock_is_allowed_for_but_a_broken_link_is_unknown)
+{
+    kernel("first", 0, 8, 100);
+    kernel("early", 1000, 995, 1100);
+    kernel("mislinked", 9000, 2100, 2200);
+    diagnose_scene();
+    assert_idle(CAUSE_HOST, 895);
+    assert_idle(CAUSE_UNKNOWN, 1000);
+}
+
+TEST(idle_time_after_a_launch_whose_record_was_lost_is_unknown)
+{
+    builder_edit_totals(scene.builder)->untimed = 1;
+    kernel("first", 0, 8, 100);
+    call("cudaLaunchKernel", 200, 204);
+    kernel("third", 5000, 5008, 5100);
+    diagnose_scene();
+    assert_idle(CAUSE_HOST, 100);
+    assert_idle(CAUSE_UNKNOWN, 4800);
+    assert_int_equal(scene.diagnosis->findings.count, 0);
+    assert_gap_says("Records were lost");
+}
+
+TEST(the_tracers_own_work_and_loading_are_told_from_the_call_around_them)
+{
+    kernel("first", 0, 8, 100);
+    call("cudaLaunchKernel", 100, 4100);
+    builder_add_op(scene.builder, scene.stream, named(EVENT_KERNEL, "lazy"), during(4104, 4200));
+    struct shape overhead = SHAPE(.kind = EVENT_OVERHEAD, .subtype = OVERHEAD_LOAD);
+    builder_add_host(scene.builder, scene.thread, builder_shape(scene.builder, &overhead),
+                     during(110, 3110));
+    overhead.subtype = OVERHEAD_PROFILER;
+    builder_add_host(scene.builder, scene.thread, builder_shape(scene.builder, &overhead),
+                     during(3200, 3260));
+    diagnose_scene();
+    assert_idle(CAUSE_LOAD, 3000);
+    assert_idle(CAUSE_PROFILER, 60);
+    assert_first("module-load", 3940);
+}
+
+TEST(an_event_of_another_device_is_a_dependency)
+{
+    kernel("first", 0, 8, 100);
+    use(1, 1, 1, 8);
+    kernel("producer", 10, 18, 5000);
+    call("cudaEventRecord", 20, 22);
+    about_event(1);
+    use(1, 1, 0, 7);
+    call("cudaStreamWaitEvent", 30, 32);
+    about_event(1);
+    kernel("consumer", 40, 5005, 5100);
+    diagnose_scene();
+    assert_idle(CAUSE_DEPENDENCY, 4900);
+    assert_int_equal(scene.diagnosis->findings.count, 0);
+    assert_gap_says("waited for an event behind producer on stream 8 of GPU 1");
+}
+
+TEST(a_stream_that_waits_on_a_busy_device_says_for_what)
+{
+    builder_edit_stream(scene.builder, scene.stream)->kind = STREAM_LEGACY_DEFAULT;
+    kernel("legacy", 0, 8, 1000);
+    use(1, 1, 0, 8);
+    builder_edit_stream(scene.builder, scene.stream)->kind = STREAM_BLOCKING;
+    kernel("behind", 10, 1002, 9000);
+    use(1, 1, 0, 9);
+    kernel("early", 20, 28, 100);
+    kernel("late", 4000, 4008, 4100);
+    diagnose_scene();
+    assert_says(explain_stream_wait(scene.trace, scene.diagnosis, 1), "legacy default stream");
+    assert_says(explain_stream_wait(scene.trace, scene.diagnosis, 3), "waiting for the host");
+    assert_says(explain_stream_wait(scene.trace, scene.diagnosis, 3), "GPU busy for 100%");
+}
+
+TEST(a_long_sync_on_a_busy_device_costs_nothing)
+{
+    kernel("short", 0, 8, 400000);
+    use(1, 1, 0, 8);
+    kernel("long", 10, 18, 500000);
+    use(1, 1, 0, 7);
+    call("cudaStreamSynchronize", 20, 400004);
+    about_event(0);
+    kernel("next", 410000, 410008, 420000);
+    diagnose_scene();
+    assert_int_equal(scene.diagnosis->waits.at[0].waited, MICROSECONDS(400000 - 20));
+    assert_int_equal(scene.diagnosis->waits.at[0].cost, 0);
+    assert_int_equal(scene.diagnosis->findings.count, 0);
+}
+
+/* Ten steps of a kernel, the reading of its result as .item() does it, and host work. */
+static void item_loop(int64_t gpu, int64_t host)
+{
+    for (int64_t step = 0, at = 0; step < 10; step++, at += gpu + 30 + host) {
+        kernel("loss", at, at + 8, at + gpu);
+        call("cudaMemcpyAsync", at + 10, at + gpu + 10);
+        pageable_copy(COPY_DEVICE_TO_HOST, 4, at + gpu + 2, at + gpu + 4);
+        call("cudaStreamSynchronize", at + gpu + 20, at + gpu + 25);
+    }
+    diagnose_scene();
+}
+
+TEST(a_copy_and_the_sync_behind_it_are_one_site)
+{
+    item_loop(10000, 3000);
+    const struct finding *finding = assert_first("sync-stall", 9 * 3030);
+    assert_int_equal(scene.diagnosis->findings.count, 1);
+    assert_string_equal(finding_call(scene.trace, scene.diagnosis, finding),
+                        "cudaStreamSynchronize");
+    assert_int_equal(finding->gap_count, 9);
+    assert_says(explain_price(scene.diagnosis, finding), "Same site: 9 gaps");
+}
+
+TEST(host_work_that_outlasts_the_gpus_is_host_bound_and_is_counted_once)
+{
+    item_loop(2000, 3000);
+    assert_first("host-bound", 9 * 3000);
+    const struct finding *sync = &scene.diagnosis->findings.at[1];
+    assert_string_equal(finding_kind(sync), "sync-stall");
+    assert_int_equal(sync->severity, SEVERITY_NOTE);
+    assert_true(sync->saving_alone > MICROSECONDS(9 * 2000));
+    assert_true(scene.diagnosis->findings.at[0].saving + sync->saving <=
+                scene.diagnosis->devices.at[0].idle);
+}
+
+TEST(a_thread_that_takes_over_the_stream_follows_the_one_before_it)
+{
+    for (int64_t step = 0, at = 0; step < 10; step++, at += 13000) {
+        use(1, 1, 0, 7);
+        kernel("forward", at, at + 8, at + 4000);
+        use(1, 2, 0, 7);
+        kernel("backward", at + 100, at + 4001, at + 10000);
+        use(1, 1, 0, 7);
+        call("cudaStreamSynchronize", at + 200, at + 10004);
+    }
+    diagnose_scene();
+    assert_first("sync-stall", 9 * 3008);
+}
+
+static void unawaited_kernel(enum process_ending ending)
+{
+    builder_edit_process(scene.builder, scene.process)->ending = ending;
+    builder_edit_process(scene.builder, scene.process)->exited = MICROSECONDS(50);
+    kernel("forgotten", 0, 8, 1000);
+    diagnose_scene();
+}
+
+TEST(exiting_with_work_in_flight_is_a_suspected_missing_sync)
+{
+    unawaited_kernel(ENDING_CLEAN);
+    const struct finding *finding = &scene.diagnosis->findings.at[0];
+    assert_string_equal(finding_certainty(finding), "suspected");
+    assert_int_equal(finding->severity, SEVERITY_NOTE);
+    assert_true(finding->saving == UNKNOWN);
+}
+
+TEST(a_trace_that_merely_ends_is_not)
+{
+    unawaited_kernel(ENDING_UNKNOWN);
+    assert_int_equal(scene.diagnosis->findings.count, 0);
+}
+
+#define SCENE(name) cmocka_unit_test_setup_teardown(name, begin, end)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SCENE(a_driver_that_holds_a_launch_until_the_next_sync_is_launch_delay),
+        SCENE(its_twin_which_flushes_at_once_has_no_finding),
+        SCENE(work_that_the_driver_sent_on_is_not_blamed_on_the_driver),
+        SCENE(work_that_was_never_launched_is_the_hosts_and_not_another_ranks),
+        SCENE(a_skewed_clock_is_allowed_for_but_a_broken_link_is_unknown),
+        SCENE(idle_time_after_a_launch_whose_record_was_lost_is_unknown),
+        SCENE(the_tracers_own_work_and_loading_are_told_from_the_call_around_them),
+        SCENE(an_event_of_another_device_is_a_dependency),
+        SCENE(a_stream_that_waits_on_a_busy_device_says_for_what),
+        SCENE(a_long_sync_on_a_busy_device_costs_nothing),
+        SCENE(a_copy_and_the_sync_behind_it_are_one_site),
+        SCENE(host_work_that_outlasts_the_gpus_is_host_bound_and_is_counted_once),
+        SCENE(a_thread_that_takes_over_the_stream_follows_the_one_before_it),
+        SCENE(exiting_with_work_in_flight_is_a_suspected_missing_sync),
+        SCENE(a_trace_that_merely_ends_is_not),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
