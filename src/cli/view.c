@@ -1,0 +1,220 @@
+#include "cli/view.h"
+
+#include "cli/commands.h"
+#include "cli/input.h"
+#include "import/load.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    OPTION_AT = 0x100,
+    OPTION_LANE,
+    OPTION_RANGE,
+    OPTION_SEARCH,
+    OPTION_PANEL,
+    OPTION_DIFF,
+    OPTION_KEYS,
+};
+
+struct view_arguments {
+    struct view_options options;
+    struct window_options window;
+};
+
+static void close_input(void *input)
+{
+    input_close(input);
+    free(input);
+}
+
+static struct loaded_trace hand_over(struct input input)
+{
+    struct input *owner = xcalloc(1, sizeof *owner);
+    *owner = input;
+    return (struct loaded_trace){input.trace, input.diagnosis, owner, close_input};
+}
+
+static bool load_files(void *request, struct progress *progress, struct loaded_trace *loaded,
+                       struct error *error)
+{
+    struct input input;
+    if (!input_open(request, progress, &input, error))
+        return false;
+    *loaded = hand_over(input);
+    return true;
+}
+
+static bool load_news(void *follower, struct progress *progress, struct loaded_trace *loaded,
+                      struct error *error)
+{
+    struct input input = {0};
+    if (!follower_poll(follower, progress, &input.trace, error))
+        return false;
+    if (input.trace && (input.diagnosis = diagnose(input.trace, progress)))
+        *loaded = hand_over(input);
+    else
+        input_close(&input);
+    return true;
+}
+
+static int view(struct view_options options)
+{
+    /* Static, since a load that is stuck in a read outlives this function. */
+    static struct input_request files;
+    static struct input_request baseline;
+    static const char *baseline_path;
+    static struct follower *follower;
+
+    files = (struct input_request){options.paths, options.path_count, NULL};
+    baseline_path = options.baseline_path;
+    baseline = (struct input_request){&baseline_path, 1, NULL};
+    options.source = (struct trace_source){load_files, &files};
+    options.baseline = (struct trace_source){load_files, &baseline};
+    if (options.follow) {
+        follower = follower_new(options.paths, options.path_count);
+        options.source = (struct trace_source){load_news, follower};
+    }
+
+    struct view_outcome outcome = tui_run(&options);
+    if (options.follow && !outcome.sources_in_use)
+        follower_free(follower);
+    if (!*outcome.error.message)
+        return EXIT_DONE;
+    complain("%s", outcome.error.message);
+    return EXIT_BAD_INPUT;
+}
+
+bool view_check_terminal(void)
+{
+    struct error error;
+    bool usable = tui_check_terminal(&error);
+    if (!usable)
+        complain("%s", error.message);
+    return usable;
+}
+
+int view_live(const struct live_program *program)
+{
+    return view((struct view_options){
+        .paths = &program->trace_path,
+        .path_count = 1,
+        .follow = true,
+        .program = program,
+        .address = WHOLE_VIEW,
+    });
+}
+
+static bool parse_range(const char *text, struct view_address *address)
+{
+    char *from = xstrdup(text);
+    char *dots = strstr(from, "..");
+    if (dots)
+        *dots = '\0';
+    bool parsed = dots && parse_duration(from, &address->range_from) &&
+                  parse_duration(dots + 2, &address->range_to);
+    free(from);
+    return parsed && address->range_from < address->range_to;
+}
+
+/* A mistyped command or name is the likelier fault, so it is reported before a missing terminal. */
+static void check_paths(const struct view_options *options, struct argp_state *state)
+{
+    for (size_t i = 0; i < options->path_count; i++) {
+        const char *path = options->paths[i];
+        if (strcmp(path, "-") != 0 && !options->follow && access(path, F_OK) != 0) {
+            complain("%s: %s", path, strerror(errno));
+            exit(EXIT_BAD_INPUT);
+        }
+        if (strcmp(path, "-") == 0 && options->follow)
+            argp_error(state, "--follow needs a file, not standard input");
+        if (strcmp(path, "-") == 0 && isatty(STDIN_FILENO))
+            argp_error(state, "- needs a trace piped to standard input");
+    }
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct view_arguments *arguments = state->input;
+    struct view_options *options = &arguments->options;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &arguments->window;
+        return 0;
+    case 'f':
+        options->follow = true;
+        return 0;
+    case OPTION_AT:
+        if (!parse_duration(argument, &options->address.at))
+            argp_error(state, "'%s' is not a time; give a number and a unit, such as 1.5s",
+                       argument);
+        return 0;
+    case OPTION_LANE:
+        options->address.lane = argument;
+        return 0;
+    case OPTION_RANGE:
+        if (!parse_range(argument, &options->address))
+            argp_error(state, "'%s' is not a range; give two times, such as 1s..1.5s", argument);
+        return 0;
+    case OPTION_SEARCH:
+        options->address.search = argument;
+        return 0;
+    case OPTION_PANEL:
+        if (!tui_has_panel(argument))
+            argp_error(state, "there is no panel '%s'", argument);
+        options->address.panel = argument;
+        return 0;
+    case OPTION_DIFF:
+        options->baseline_path = argument;
+        return 0;
+    case OPTION_KEYS:
+        tui_print_keys(stdout);
+        exit(fflush(stdout) == 0 ? EXIT_DONE : EXIT_BAD_INPUT);
+    case ARGP_KEY_ARGS:
+        options->paths = (const char *const *)state->argv + state->next;
+        options->path_count = (size_t)(state->argc - state->next);
+        check_paths(options, state);
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "give a trace to view");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp view_argp = {
+    .options =
+        (const struct argp_option[]){
+            {"follow", 'f', NULL, 0, "Keep reading .gaps files as they grow", 0},
+            {"diff", OPTION_DIFF, "BEFORE", 0, "Compare with an earlier trace", 0},
+            {"at", OPTION_AT, "TIME", 0, "Select what is at TIME (such as 412ms)", 0},
+            {"lane", OPTION_LANE, "LANE", 0, "Start on LANE (such as gpu0/idle or gpu0/stream7)",
+             0},
+            {"range", OPTION_RANGE, "FROM..TO", 0, "Limit the panels to a range of time", 0},
+            {"search", OPTION_SEARCH, "REGEX", 0, "Mark the events whose names match", 0},
+            {"panel", OPTION_PANEL, "PANEL", 0,
+             "Open a panel: details, findings, gaps, kernels, calls, copies, ranges, operators, "
+             "lane, devices, source, hot or diff",
+             0},
+            {"keys", OPTION_KEYS, NULL, 0, "Print the keys and exit", 0},
+            {0},
+        },
+    .parser = parse_option,
+    .args_doc = "FILE...",
+    .doc = "Browse the timeline of a trace. Several files are ranks of one job."
+           "\vInside, n goes to the longest idle gap, ? lists the keys, and Y copies the command "
+           "that reopens the view. --from and --to set the time on screen.",
+    .children = (const struct argp_child[]){{&window_argp, 0, NULL, 0}, {0}},
+};
+
+int command_view(int argc, char **argv)
+{
+    struct view_arguments arguments = {.options.address = WHOLE_VIEW};
+    argp_parse(&view_argp, argc, argv, 0, NULL, &arguments);
+    arguments.options.address.from = arguments.window.from;
+    arguments.options.address.to = arguments.window.to;
+    return view(arguments.options);
+}

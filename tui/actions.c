@@ -1,0 +1,219 @@
+#include "tui/actions.h"
+
+#include "tui/address.h"
+#include "tui/panels/source.h"
+#include "tui/viewer.h"
+
+/* The arrows and their like act on whichever of the timeline and the panel has the keys. */
+
+static void go_sideways(struct viewer *viewer, int direction)
+{
+    if (panels_current(viewer)->table && panels_current(viewer)->table->sort_column != UNSORTED)
+        table_sort_by_neighbour(viewer, direction);
+    else if (panels_current(viewer)->table)
+        panels_move(viewer, direction);
+    else
+        move_along_lane(viewer, direction);
+}
+
+static void go_up_or_down(struct viewer *viewer, int lines)
+{
+    if (panels_have_keys(viewer))
+        panels_move(viewer, lines);
+    else if (selected_row(viewer))
+        move_across_lanes(viewer, lines);
+}
+
+static void go_by_page(struct viewer *viewer, int direction)
+{
+    go_up_or_down(viewer, direction * (panels_have_keys(viewer) ? panels_page_length(viewer)
+                                                                : viewer->layout.lanes.height));
+}
+
+static void go_to_end(struct viewer *viewer, int direction)
+{
+    if (panels_have_keys(viewer))
+        panels_move(viewer, direction * (int64_t)UINT32_MAX);
+    else
+        move_to_lane_end(viewer, direction);
+}
+
+static void rows_changed(struct viewer *viewer)
+{
+    if (selected_row(viewer)->position == NONE)
+        viewer->selection.item = NONE;
+    selection_keep_in_sight(viewer);
+}
+
+static void fold(struct viewer *viewer, int all)
+{
+    if (all)
+        rows_toggle_all_groups(&viewer->rows);
+    else
+        rows_toggle_group(&viewer->rows, viewer->selection.row);
+    rows_changed(viewer);
+}
+
+static void pin(struct viewer *viewer, int unused)
+{
+    (void)unused;
+    rows_toggle_pin(&viewer->rows, viewer->selection.row);
+    rows_reveal(&viewer->rows, viewer->selection.row);
+    rows_changed(viewer);
+}
+
+static void hide(struct viewer *viewer, int hides)
+{
+    if (!hides)
+        rows_unhide_all(&viewer->rows);
+    else if (!rows_hide(&viewer->rows, viewer->selection.row))
+        viewer_say(viewer, "Nothing would be left.");
+    rows_changed(viewer);
+}
+
+static void enter(struct viewer *viewer, int unused)
+{
+    if (panels_current(viewer)->table)
+        table_go_to_row(viewer);
+    else if (panels_have_keys(viewer))
+        panels_close(viewer);
+    else if (row_is_head(selected_row(viewer)))
+        fold(viewer, false);
+    else
+        panels_toggle_size(viewer, unused);
+}
+
+/* Undoes one thing at a time, the latest kind first. */
+static void escape(struct viewer *viewer, int unused)
+{
+    (void)unused;
+    if (panels_have_keys(viewer) || viewer->panels.is_maximised) {
+        panels_close(viewer);
+    } else if (viewer->range.is_set) {
+        range_clear(viewer);
+    } else if (*viewer->search.pattern) {
+        search_clear(viewer);
+    } else {
+        viewer->selection.item = NONE;
+        viewer->selection.time = UNKNOWN;
+    }
+}
+
+static void quit(struct viewer *viewer, int from_anywhere)
+{
+    if (viewer->panels.current == PANEL_HELP && !from_anywhere)
+        panels_close(viewer);
+    else
+        loading_quit(viewer, 0);
+}
+
+static void suspend(struct viewer *viewer, int unused)
+{
+    (void)unused;
+    viewer->requests.suspend = true;
+}
+
+static void repaint(struct viewer *viewer, int unused)
+{
+    (void)unused;
+    viewer->requests.repaint = true;
+}
+
+/* clang-format off */
+const struct action actions[] = {
+    {.help = "Gaps"},
+    {{{'n', 1}, {'N', -1}}, "next, previous idle gap: the longest first",
+     gap_walk_step, .hint = {"gap", 2, IN_TIMELINE, 1}},
+    {{{'o', 0}}, "order the gaps by size, or by time", .run = gap_walk_toggle_order},
+    {{{'M', 0}}, "set the minimum size of a gap", .run = gap_walk_ask_minimum},
+    {{{'C', 0}}, "filter the gaps by the next cause", .run = gap_walk_next_cause},
+
+    {.help = "Moving"},
+    {{{PRESS_LEFT, -1}, {PRESS_RIGHT, 1}, {'h', -1}, {'l', 1}},
+     "previous, next event; in a table, the column to sort by",
+     go_sideways, .hint = {"event", 2, IN_TIMELINE, 3}},
+    {{{PRESS_UP, -1}, {PRESS_DOWN, 1}, {'k', -1}, {'j', 1}}, "lane or row above, below",
+     go_up_or_down, true, {"lane", 2, IN_TIMELINE, 5}},
+    {{{PRESS_PAGE_UP, -1}, {PRESS_PAGE_DOWN, 1}}, "a page of lanes or rows up, down",
+     go_by_page, true, {"page", 2, IN_TEXT, 3}},
+    {{{PRESS_HOME, -1}, {PRESS_END, 1}, {'g', -1}, {'G', 1}}, "first, last event or row",
+     .run = go_to_end},
+    {{{'c', 0}}, "to the partner: launch and kernel, wait and work, event wait and record",
+     move_to_partner, .hint = {"partner", 1, IN_TIMELINE, 6}},
+    {{{'b', 1}, {'B', -1}}, "next, previous sync", .run = search_next_sync},
+    {{{'*', 1}, {'#', -1}}, "next, previous event of the same name", .run = search_next_namesake},
+    {{{'!', 0}}, "next missing sync that --check-sync observed", .run = move_to_hazard},
+    {{{'/', 0}}, "search names by regular expression; a capital makes case matter",
+     search_ask, .hint = {"search", 1, IN_TIMELINE, 5}},
+    {{{'.', 1}, {',', -1}}, "next, previous match",
+     search_next_match, .hint = {"match", 2, WHILE_SEARCHING, 1}},
+    {{{'t', 0}}, "go to a time: 412ms, or +20us from the cursor", .run = view_ask_time},
+    {{{'[', -1}, {']', 1}, {PRESS_BACKSPACE, -1}}, "back, forward through the jumps",
+     places_retrace, .hint = {"back", 1, IN_TIMELINE, 9}},
+    {{{'m', 0}}, "set or remove a bookmark", .run = bookmark_toggle},
+    {{{'\'', 0}}, "next bookmark", .run = bookmark_visit_next},
+
+    {.help = "Zooming and measuring"},
+    {{{'w', 1}, {'s', -1}, {'+', 1}, {'-', -1}, {'=', 1}, {'W', 1}, {'S', -1}},
+     "zoom in, out", view_zoom, .hint = {"zoom", 2, IN_TIMELINE, 2}},
+    {{{'a', -1}, {'d', 1}, {'A', -1}, {'D', 1}}, "pan left, right",
+     view_pan, .hint = {"pan", 2, IN_TIMELINE, 7}},
+    {{{'f', 0}}, "fit the range or the selection", .run = view_fit_selection},
+    {{{'F', 0}}, "fit the GPU's activity; again, the whole trace",
+     view_fit_all, .hint = {"fit all", 1, IN_TIMELINE, 8}},
+    {{{'v', 0}}, "start or end a range, which measures time and limits the panels",
+     range_toggle_growing, .hint = {"range", 1, IN_TIMELINE, 10}},
+    {{{'V', 0}}, "make the time on screen the range", .run = range_set_to_screen},
+
+    {.help = "Lanes"},
+    {{{' ', false}, {'z', false}}, "open or fold the group",
+     fold, .hint = {"fold", 1, IN_TIMELINE, 8}},
+    {{{'Z', true}}, "fold or open every group", .run = fold},
+    {{{'p', 0}}, "pin the lane to the top, or unpin it", .run = pin},
+    {{{'x', true}, {'X', false}}, "hide the lane or group, show all that are hidden", .run = hide},
+
+    {.help = "Panels"},
+    {{{PRESS_TAB, 1}, {PRESS_SHIFT_TAB, -1}}, "next, previous panel",
+     panels_cycle, true, {"panels", 1, IN_TIMELINE | IN_TABLE | IN_TEXT, 2}},
+    {{{'1', PANEL_DETAILS}, {'2', PANEL_FINDINGS}, {'3', PANEL_GAPS}, {'4', PANEL_KERNELS},
+      {'5', PANEL_CALLS}},
+     "details, findings, gaps, kernels, calls", .run = panels_open},
+    {{{'6', PANEL_COPIES}, {'7', PANEL_RANGES}, {'8', PANEL_LANE}, {'9', PANEL_DEVICES},
+      {'0', PANEL_SOURCE}},
+     "copies, ranges, the lane as a list, devices, source", .run = panels_open},
+    {{{'H', PANEL_HOT}}, "hot functions of the gap, event or range", .run = panels_open},
+    {{{PRESS_ENTER, 0}}, "go to the row's place in the timeline; else enlarge the details",
+     enter, .hint = {"go there", 1, IN_TABLE, 1}},
+    {{{'r', 0}}, "reverse the table's order", table_reverse, .hint = {"reverse", 1, IN_TABLE, 6}},
+    {{{'J', 1}, {'K', -1}}, "scroll the details down, up", .run = panels_scroll_text},
+    {{{'O', 0}}, "give the panel the whole screen, or give it back",
+     panels_toggle_size, .hint = {"full screen", 1, IN_TABLE | IN_TEXT, 7}},
+    {{{'e', 0}}, "open the source line in $EDITOR", .run = source_edit},
+    {{{'y', 0}}, "copy the details to the clipboard (OSC 52)",
+     panels_copy, .hint = {"copy", 1, IN_TABLE | IN_TEXT, 8}},
+    {{{'Y', 0}}, "copy the command that reopens this view", .run = address_copy},
+    {{{PRESS_ESCAPE, 0}}, "close the panel; else clear the range, the search or the selection",
+     escape, true, {"back", 1, IN_TABLE | IN_TEXT | WHILE_SEARCHING | WHILE_MEASURING, 2}},
+
+    {.help = "Live"},
+    {{{'P', 0}}, "pause or resume following; moving in time also pauses",
+     loading_toggle_follow, true, {"pause", 1, WHILE_LIVE, 1}},
+    {{{'L', PANEL_LOG}}, "the program's output", panels_open, true, {"log", 1, WHILE_LIVE, 4}},
+
+    {.help = "General"},
+    {{{'?', PANEL_HELP}, {PRESS_F1, PANEL_HELP}}, "help", panels_open, true, {"help", 1, ALWAYS, 0}},
+    {{{CONTROL('L'), 0}}, "redraw", repaint, .needs_no_rows = true},
+    {{{CONTROL('Z'), 0}}, "suspend", suspend, .needs_no_rows = true},
+    {{{'q', false}, {CONTROL('C'), true}}, "quit", quit, true, {"quit", 1, ALWAYS, 0}},
+};
+/* clang-format on */
+
+const size_t action_count = COUNT_OF(actions);
+
+void actions_run_key(struct viewer *viewer, int key)
+{
+    for (const struct action *action = actions; action < actions + action_count; action++)
+        for (int i = 0; i < MAX_BINDINGS && action->bindings[i].key; i++)
+            if (action->bindings[i].key == key && (action->needs_no_rows || selected_row(viewer)))
+                action->run(viewer, action->bindings[i].argument);
+}

@@ -1,0 +1,51 @@
+/* The one table of actions, which drives the keys, the hints, the help and the manual. */
+#ifndef GAPSCOPE_TUI_ACTIONS_H
+#define GAPSCOPE_TUI_ACTIONS_H
+
+#include "tui/page.h"
+
+struct viewer;
+
+enum {
+    MAX_BINDINGS = 10
+};
+
+/* Where an action is hinted at in the footer. */
+enum hint_context {
+    IN_TIMELINE = 1 << 0,
+    IN_TABLE = 1 << 1,
+    IN_TEXT = 1 << 2,
+    WHILE_LIVE = 1 << 3,
+    WHILE_SEARCHING = 1 << 4,
+    WHILE_MEASURING = 1 << 5,
+    WHILE_LOADING = 1 << 6,
+    ALWAYS = ~0,
+};
+
+struct binding {
+    int key;
+    int argument;
+};
+
+struct action {
+    struct binding bindings[MAX_BINDINGS];
+    const char *help; /* or, without bindings, the title of the section that follows */
+    void (*run)(struct viewer *viewer, int argument);
+    bool needs_no_rows;
+    struct hint {
+        const char *word;
+        int keys;     /* how many of the bindings it shows */
+        int contexts; /* enum hint_context */
+        int priority; /* the lower, the longer it stays as the screen narrows */
+    } hint;
+};
+
+extern const struct action actions[];
+extern const size_t action_count;
+
+void actions_run_key(struct viewer *viewer, int key);
+
+/* help.c */
+void actions_draw_hints(const struct viewer *viewer, struct pen *pen);
+
+#endif

@@ -1,0 +1,67 @@
+#include "tui/document.h"
+
+#include "base/arith.h"
+
+#include <stdlib.h>
+
+struct document *document_new(struct loaded_trace loaded)
+{
+    struct document *document = xcalloc(1, sizeof *document);
+    *document = (struct document){loaded.trace, loaded.diagnosis, loaded, 1};
+    return document;
+}
+
+struct document *document_retain(struct document *document)
+{
+    if (document)
+        document->references++;
+    return document;
+}
+
+void document_release(struct document *document)
+{
+    if (!document || --document->references > 0)
+        return;
+    document->loaded.close(document->loaded.owner);
+    free(document);
+}
+
+struct period document_whole(const struct document *document)
+{
+    return (struct period){0, document->trace->totals.end + 1};
+}
+
+struct period document_activity(const struct document *document)
+{
+    const struct diagnosis_totals *totals = &document->diagnosis->totals;
+    if (document->trace->totals.op_count == 0)
+        return document_whole(document);
+    return (struct period){totals->start, totals->start + totals->span + 1};
+}
+
+struct device_use document_device_use(const struct document *document, uint32_t device,
+                                      struct period period)
+{
+    const struct device_diagnosis *facts = &document->diagnosis->devices.at[device];
+    int64_t span = overlap64(facts->start, facts->end, period.from, period.to);
+    struct device_use use = {.idle.total = facts->idle};
+    if (span == device_span(facts))
+        for (int cause = 0; cause < CAUSE_COUNT; cause++)
+            use.idle.causes[cause] = facts->causes[cause];
+    else
+        use.idle =
+            idle_between(document->trace, document->diagnosis, device, period.from, period.to);
+    use.busy = span - use.idle.total;
+    return use;
+}
+
+void document_gaps_in(const struct document *document, uint32_t device, struct period period,
+                      uint32_t *first, uint32_t *stop)
+{
+    const struct trace *trace = document->trace;
+    const struct diagnosis *diagnosis = document->diagnosis;
+    *first = gap_first_ending(trace, diagnosis, device, period.from);
+    uint32_t last = gap_at(trace, diagnosis, device, period.to - 1);
+    *stop = last != NONE ? last + 1 : gap_first_ending(trace, diagnosis, device, period.to - 1);
+    *stop = *stop > *first ? *stop : *first;
+}

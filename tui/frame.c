@@ -1,0 +1,189 @@
+#include "tui/frame.h"
+
+#include "base/text.h"
+#include "tui/actions.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+
+#define BANNER ((struct style){COLOR_PAPER, COLOR_BANNER, 0})
+#define STRONG_BANNER ((struct style){COLOR_PAPER, COLOR_BANNER, BOLD})
+
+enum {
+    MAX_PHRASES = 16,
+    LONGEST_TITLE = 28
+};
+
+/* How soon a phrase is left out where the header is too narrow. */
+enum need {
+    ESSENTIAL,
+    WANTED,
+    USEFUL,
+    NICE,
+    SPARE
+};
+
+struct header {
+    struct {
+        char text[160];
+        struct style style;
+        enum need need;
+    } phrases[MAX_PHRASES];
+    int count;
+};
+
+PRINTF_LIKE(4)
+static void add_phrase(struct header *header, enum need need, struct style style,
+                       const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(header->phrases[header->count].text, sizeof header->phrases[0].text, format,
+              arguments);
+    va_end(arguments);
+    header->phrases[header->count].style = style;
+    header->phrases[header->count++].need = need;
+}
+
+static void add_title(struct header *header, const struct view_options *options)
+{
+    const char *name = basename(options->paths[0]);
+    char title[120];
+    text_fit(title, sizeof title, *name ? name : options->paths[0], LONGEST_TITLE);
+    add_phrase(header, USEFUL, STRONG_BANNER, " %s ", strcmp(title, "-") ? title : "stdin");
+    if (options->path_count > 1)
+        add_phrase(header, NICE, BANNER, "+%zu ", options->path_count - 1);
+}
+
+static void add_device(struct header *header, const struct viewer *viewer, uint32_t index)
+{
+    const struct document *document = viewer->document;
+    const struct device *device = &document->trace->devices.at[index];
+    struct device_use use = document_device_use(document, index, scope_period(viewer));
+    struct sm_fill fill = document->diagnosis->devices.at[index].fill;
+    uint32_t first = 0;
+    uint32_t stop = 0;
+    document_gaps_in(document, index, scope_period(viewer), &first, &stop);
+
+    add_phrase(header, ESSENTIAL, BANNER, " GPU %" PRId64 " ", device->id);
+    if (device->name)
+        add_phrase(header, SPARE, BANNER, "%s ", trace_string(document->trace, device->name));
+    add_phrase(header, ESSENTIAL, STRONG_BANNER, " busy %s",
+               show_share((double)use.busy, (double)(use.busy + use.idle.total)).text);
+    if (fill.sm_count > 0 && !viewer->range.is_set)
+        add_phrase(header, WANTED, BANNER, ", %s", show_sm_fill(fill).text);
+    add_phrase(header, WANTED, STRONG_BANNER, "  idle %s", show_duration(use.idle.total).text);
+    add_phrase(header, NICE, BANNER, " in %s gap%s", show_count(stop - first).text,
+               stop - first == 1 ? "" : "s");
+    add_phrase(header, ESSENTIAL, BANNER, "  ");
+}
+
+static void add_verdict(struct header *header, const struct document *document)
+{
+    size_t counts[SEVERITY_ERROR + 1] = {0};
+    for (size_t i = 0; i < document->diagnosis->findings.count; i++)
+        counts[document->diagnosis->findings.at[i].severity]++;
+    for (enum severity severity = SEVERITY_ERROR; severity > SEVERITY_NOTE; severity--)
+        if (counts[severity] > 0)
+            add_phrase(header, ESSENTIAL,
+                       ON(severity == SEVERITY_ERROR ? COLOR_RED_BAR : COLOR_ORANGE_BAR),
+                       " %zu %s%s ", counts[severity], severity_name(severity),
+                       counts[severity] == 1 ? "" : "s");
+}
+
+static int header_width(const struct header *header)
+{
+    int width = 0;
+    for (int i = 0; i < header->count; i++)
+        width += text_width(header->phrases[i].text);
+    return width;
+}
+
+static void drop_phrases(struct header *header, int room)
+{
+    for (enum need need = SPARE; need > ESSENTIAL; need--)
+        for (int i = header->count; i-- > 0 && header_width(header) > room;)
+            if (header->phrases[i].need == need)
+                header->phrases[i].text[0] = '\0';
+}
+
+void draw_header(const struct viewer *viewer, struct canvas *canvas)
+{
+    struct pen pen = pen_in(canvas, viewer->layout.header, 0);
+    const struct document *document = viewer->document;
+    char status[32];
+    loading_describe(viewer, status, sizeof status);
+
+    struct header header = {0};
+    if (*status)
+        add_phrase(&header, ESSENTIAL,
+                   ON(viewer->loading.is_following ? COLOR_GREEN_BAR : COLOR_HIGHLIGHT), " %s ",
+                   status);
+    add_title(&header, viewer->options);
+    if (viewer->range.is_set)
+        add_phrase(&header, ESSENTIAL, ON(COLOR_HIGHLIGHT), " range %s ",
+                   show_duration(period_length(viewer->range.period)).text);
+    if (document && document->trace->totals.op_count == 0)
+        add_phrase(&header, ESSENTIAL, BANNER, " no GPU work  ");
+    else if (document)
+        add_device(&header, viewer, selected_device(viewer));
+    if (document)
+        add_verdict(&header, document);
+    if (document && !document->trace->totals.complete && viewer->loading.has_stopped)
+        add_phrase(&header, ESSENTIAL, ON(COLOR_HIGHLIGHT), " incomplete ");
+
+    drop_phrases(&header, pen_room(&pen));
+    for (int i = 0; i < header.count; i++)
+        pen_text(&pen, header.phrases[i].style, header.phrases[i].text);
+    pen_fill(&pen, BANNER, ' ');
+}
+
+static void draw_progress(const struct job *job, struct pen *pen)
+{
+    const char *stage = job->progress.stage;
+    double total = (double)job->progress.total;
+    char text[96];
+    snprintf(text, sizeof text, " %s %s ", stage ? stage : "working",
+             total > 0 ? show_share(fmin((double)job->progress.done, total), total).text
+                       : unicode_or("…", "..."));
+    pen_text_right(pen, ON(COLOR_HIGHLIGHT), text);
+}
+
+static void draw_prompt(const struct viewer *viewer, struct pen *pen)
+{
+    const char *text = viewer->prompt.text;
+    pen_text(pen, STRONG, viewer->prompt.type->label);
+    for (struct glyph skipped;
+         text_width(text) >= pen_room(pen) && text_next_glyph(&text, &skipped);)
+        continue;
+    pen_text(pen, PLAIN, text);
+    pen_glyph(pen, SELECTED, ' ');
+    if (*viewer->message)
+        pen_format(pen, FAINT, "   %s", viewer->message);
+}
+
+void draw_footer(const struct viewer *viewer, struct canvas *canvas)
+{
+    struct pen pen = pen_in(canvas, viewer->layout.footer, 0);
+    const struct job *job = jobs_awaited(&viewer->jobs);
+    if (job)
+        draw_progress(job, &pen);
+    pen.x++;
+    if (viewer->prompt.type)
+        draw_prompt(viewer, &pen);
+    else if (*viewer->message)
+        pen_text(&pen, STRONG, viewer->message);
+    else
+        actions_draw_hints(viewer, &pen);
+}
+
+void draw_too_small(struct canvas *canvas)
+{
+    struct page page = {0};
+    int top = 0;
+    page_words(&page, PLAIN, "Too small: gapscope needs %dx%d. q quits.", MIN_SCREEN_WIDTH,
+               MIN_SCREEN_HEIGHT);
+    page_draw(&page, canvas, (struct rect){-1, 0, canvas->width + 2, canvas->height}, &top);
+    page_free(&page);
+}

@@ -1,0 +1,269 @@
+#include "base/arith.h"
+#include "base/sort.h"
+#include "tui/viewer.h"
+
+#include <stdlib.h>
+
+struct sized_gap {
+    int64_t duration;
+    uint32_t gap;
+};
+typedef VEC(struct sized_gap) sized_gaps;
+
+static bool longer(const struct sized_gap *a, const struct sized_gap *b)
+{
+    return a->duration > b->duration;
+}
+
+DEFINE_SORT(sort_longest_first, struct sized_gap, longer)
+
+struct ranking_job {
+    struct job job;
+    struct gap_filter filter;
+    struct period period;
+    struct gap_ranking ranking;
+};
+
+/* Returns the duration that a gap has to exceed to be among them. */
+static int64_t keep_longest(sized_gaps *gaps)
+{
+    sort_longest_first(gaps->at, gaps->count);
+    if (gaps->count < MAX_LONGEST_GAPS)
+        return -1;
+    gaps->count = MAX_LONGEST_GAPS;
+    return vec_last(gaps).duration;
+}
+
+static void rank_device(struct ranking_job *ranker, uint32_t device, sized_gaps *gaps)
+{
+    const struct document *document = ranker->job.document;
+    int64_t threshold = keep_longest(gaps);
+    uint32_t first = 0;
+    uint32_t stop = 0;
+    document_gaps_in(document, device, ranker->period, &first, &stop);
+    for (uint32_t i = first; i < stop && !ranker->job.progress.cancelled; i++) {
+        const struct gap *gap = &document->diagnosis->gaps.at[i];
+        int64_t duration = gap_duration(document->trace, gap);
+        if (duration < ranker->filter.at_least || !(ranker->filter.causes >> gap->cause & 1))
+            continue;
+        ranker->ranking.count++;
+        if (duration > threshold)
+            vec_push(gaps, (struct sized_gap){duration, i});
+        if (gaps->count == 2 * (size_t)MAX_LONGEST_GAPS)
+            threshold = keep_longest(gaps);
+    }
+}
+
+static void run_ranking(struct job *job)
+{
+    struct ranking_job *ranker = (struct ranking_job *)job;
+    size_t devices = job->document->trace->devices.count;
+    sized_gaps gaps = {0};
+    for (uint32_t i = 0; i < devices && progress_update(&job->progress, "ranking gaps", i, devices);
+         i++)
+        rank_device(ranker, i, &gaps);
+    keep_longest(&gaps);
+    for (size_t i = 0; i < gaps.count; i++)
+        vec_push(&ranker->ranking.longest, gaps.at[i].gap);
+    vec_free(&gaps);
+}
+
+static void step_by_size(struct viewer *viewer, int steps)
+{
+    struct gap_walk *walk = &viewer->gap_walk;
+    int64_t count = (int64_t)walk->ranking.longest.count;
+    uint32_t rank = gap_walk_rank(walk, selected_item(viewer, ROW_IDLE));
+    /* After a look around, the walk goes on from the last gap that it came to. */
+    if (rank == NONE)
+        rank = gap_walk_rank(walk, walk->last_gap);
+    int64_t wanted = rank == NONE ? max64(0, steps - 1) : (int64_t)rank + steps;
+    if (count == 0) {
+        viewer_say(viewer, "There is no gap to go to.");
+        return;
+    }
+    if (wanted < 0)
+        viewer_say(viewer, "This is the longest gap.");
+    else if (wanted >= count)
+        viewer_say(viewer, (uint64_t)count < walk->ranking.count
+                               ? "Only the longest gaps are ranked: go in time order for the rest."
+                               : "This is the shortest gap.");
+    walk->last_gap = walk->ranking.longest.at[clamp64(wanted, 0, count - 1)];
+    jump_to_gap(viewer, walk->last_gap);
+}
+
+static void finish_ranking(struct job *job, struct viewer *viewer)
+{
+    struct ranking_job *ranker = (struct ranking_job *)job;
+    struct gap_walk *walk = &viewer->gap_walk;
+    gap_walk_free(walk);
+    walk->ranking = ranker->ranking;
+    walk->is_ranked = true;
+    ranker->ranking = (struct gap_ranking){0};
+    panels_data_changed(viewer);
+
+    int steps = walk->pending_steps;
+    walk->pending_steps = 0;
+    if (steps != 0)
+        step_by_size(viewer, steps);
+}
+
+static void release_ranking(struct job *job)
+{
+    vec_free(&((struct ranking_job *)job)->ranking.longest);
+}
+
+static const struct job_type ranking_job = {run_ranking, finish_ranking, release_ranking};
+
+void gap_walk_free(struct gap_walk *walk)
+{
+    vec_free(&walk->ranking.longest);
+    walk->ranking.count = 0;
+}
+
+void gap_walk_forget(struct viewer *viewer)
+{
+    jobs_cancel(&viewer->jobs, &ranking_job);
+    gap_walk_free(&viewer->gap_walk);
+    viewer->gap_walk.is_ranked = false;
+    viewer->gap_walk.last_gap = NONE;
+    panels_data_changed(viewer);
+}
+
+void gap_walk_prepare(struct viewer *viewer)
+{
+    struct gap_walk *walk = &viewer->gap_walk;
+    if (walk->is_ranked || jobs_running(&viewer->jobs, &ranking_job))
+        return;
+    if (viewer->range.is_set || walk->filter.at_least > 0 || walk->filter.causes != ANY_CAUSE) {
+        struct ranking_job *ranker = xcalloc(1, sizeof *ranker);
+        ranker->filter = walk->filter;
+        ranker->period = scope_period(viewer);
+        viewer_start_job(viewer, &ranker->job, &ranking_job);
+        return;
+    }
+    const struct diagnosis *diagnosis = viewer->document->diagnosis;
+    for (size_t i = 0; i < diagnosis->longest_gaps.count; i++)
+        vec_push(&walk->ranking.longest, diagnosis->longest_gaps.at[i]);
+    walk->ranking.count = diagnosis->gaps.count;
+    walk->is_ranked = true;
+    panels_data_changed(viewer);
+}
+
+uint32_t gap_walk_rank(const struct gap_walk *walk, uint32_t gap)
+{
+    for (uint32_t rank = 0; rank < walk->ranking.longest.count; rank++)
+        if (walk->ranking.longest.at[rank] == gap)
+            return rank;
+    return NONE;
+}
+
+/* A growing range follows the selection, so it must not hold the selection back. */
+static struct period walk_period(const struct viewer *viewer)
+{
+    return viewer->range.is_growing ? document_whole(viewer->document) : scope_period(viewer);
+}
+
+/* Gaps that start together are in the order of their devices. */
+static uint32_t neighbour_on_device(const struct viewer *viewer, uint32_t device, int direction)
+{
+    const struct document *document = viewer->document;
+    struct track track = track_of(document, ROW_IDLE, device);
+    uint32_t current = selected_item(viewer, ROW_IDLE);
+    int64_t time = viewer->selection.time == UNKNOWN ? 0 : selected_period(viewer).from;
+    if (current != NONE)
+        time += device < selected_row(viewer)->owner + (direction > 0);
+    uint32_t first = 0;
+    uint32_t stop = 0;
+    document_gaps_in(document, device, walk_period(viewer), &first, &stop);
+    uint32_t here = (uint32_t)clamp64(track_first_starting(&track, time), first, stop);
+    struct gap_filter filter = viewer->gap_walk.filter;
+    return direction > 0 ? gap_find_first(track.trace, track.diagnosis, here, stop, filter)
+                         : gap_find_last(track.trace, track.diagnosis, first, here, filter);
+}
+
+static void step_in_time(struct viewer *viewer, int direction)
+{
+    const struct trace *trace = viewer->document->trace;
+    const struct gap *gaps = viewer->document->diagnosis->gaps.at;
+    uint32_t best = NONE;
+    for (uint32_t device = 0; device < trace->devices.count; device++) {
+        uint32_t gap = neighbour_on_device(viewer, device, direction);
+        if (gap != NONE && (best == NONE || (gap_start(trace, &gaps[gap]) <
+                                             gap_start(trace, &gaps[best])) == (direction > 0)))
+            best = gap;
+    }
+    if (best == NONE)
+        viewer_say(viewer, "There is no %s gap.", direction > 0 ? "later" : "earlier");
+    else
+        jump_to_gap(viewer, best);
+}
+
+void gap_walk_step(struct viewer *viewer, int direction)
+{
+    struct gap_walk *walk = &viewer->gap_walk;
+    if (walk->in_time_order || viewer->range.is_growing) {
+        step_in_time(viewer, direction);
+        return;
+    }
+    gap_walk_prepare(viewer);
+    if (walk->is_ranked)
+        step_by_size(viewer, direction);
+    else
+        walk->pending_steps += direction;
+}
+
+void gap_walk_describe_filter(const struct gap_walk *walk, char *text, size_t size)
+{
+    bool by_cause = walk->filter.causes != ANY_CAUSE;
+    bool by_size = walk->filter.at_least > 0;
+    snprintf(text, size, "%s%s%s%s", by_cause ? cause_name(__builtin_ctz(walk->filter.causes)) : "",
+             by_cause && by_size ? ", " : "", by_size ? "at least " : "",
+             by_size ? show_duration(walk->filter.at_least).text : "");
+}
+
+static void announce(struct viewer *viewer)
+{
+    char filter[96];
+    gap_walk_describe_filter(&viewer->gap_walk, filter, sizeof filter);
+    viewer_say(viewer, "Gaps: %s, %s.", *filter ? filter : "all",
+               viewer->gap_walk.in_time_order ? "in time order" : "longest first");
+}
+
+void gap_walk_toggle_order(struct viewer *viewer, int unused)
+{
+    (void)unused;
+    viewer->gap_walk.in_time_order ^= true;
+    announce(viewer);
+}
+
+static void set_minimum(struct viewer *viewer, const char *text)
+{
+    if (!parse_duration(*text ? text : "0", &viewer->gap_walk.filter.at_least)) {
+        viewer_say(viewer, "'%s' is not a duration. Try 50us or 1ms.", text);
+        return;
+    }
+    gap_walk_forget(viewer);
+    announce(viewer);
+}
+
+void gap_walk_ask_minimum(struct viewer *viewer, int unused)
+{
+    (void)unused;
+    static const struct prompt_type type = {.label = "Gaps of at least: ", .accept = set_minimum};
+    prompt_open(viewer, &type);
+}
+
+void gap_walk_next_cause(struct viewer *viewer, int unused)
+{
+    (void)unused;
+    const struct document *document = viewer->document;
+    uint32_t gap_count = (uint32_t)document->diagnosis->gaps.count;
+    uint32_t *causes = &viewer->gap_walk.filter.causes;
+    uint32_t next = *causes == ANY_CAUSE ? 1 : *causes << 1;
+    while (next < ANY_CAUSE && gap_find_first(document->trace, document->diagnosis, 0, gap_count,
+                                              (struct gap_filter){0, next}) == NONE)
+        next <<= 1;
+    *causes = next < ANY_CAUSE ? next : ANY_CAUSE;
+    gap_walk_forget(viewer);
+    announce(viewer);
+}

@@ -1,0 +1,164 @@
+/* The action table as people read it: the footer's hints, the help panel and the manual's list. */
+#include "base/text.h"
+#include "tui/actions.h"
+#include "tui/viewer.h"
+
+#include <string.h>
+
+enum {
+    HINT_SPACING = 2,
+    LOWEST_PRIORITY = 10,
+    KEYS_WIDTH = 16,
+};
+
+static struct shown key_name(int key, bool arrows)
+{
+    static const struct {
+        int key;
+        const char *word;
+        const char *arrow;
+    } names[] = {
+        {PRESS_LEFT, "Left", "←"},     {PRESS_RIGHT, "Right", "→"},
+        {PRESS_UP, "Up", "↑"},         {PRESS_DOWN, "Down", "↓"},
+        {PRESS_HOME, "Home", NULL},    {PRESS_END, "End", NULL},
+        {PRESS_PAGE_UP, "PgUp", NULL}, {PRESS_PAGE_DOWN, "PgDn", NULL},
+        {PRESS_TAB, "Tab", NULL},      {PRESS_SHIFT_TAB, "Shift-Tab", NULL},
+        {PRESS_ENTER, "Enter", NULL},  {PRESS_ESCAPE, "Esc", NULL},
+        {PRESS_F1, "F1", NULL},        {PRESS_BACKSPACE, "Backspace", NULL},
+        {' ', "Space", NULL},
+    };
+    struct shown name;
+    snprintf(name.text, sizeof name.text, key < ' ' ? "Ctrl-%c" : "%c",
+             key < ' ' ? key + '@' : key);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names[i].key == key)
+            snprintf(name.text, sizeof name.text, "%s",
+                     arrows && names[i].arrow ? names[i].arrow : names[i].word);
+    return name;
+}
+
+struct key_list {
+    char text[MAX_BINDINGS * 16];
+};
+
+static struct key_list list_keys(const struct action *action, int most, const char *separator,
+                                 bool arrows)
+{
+    struct key_list list = {""};
+    char *end = list.text;
+    for (int i = 0; i < most && action->bindings[i].key; i++)
+        end =
+            stpcpy(stpcpy(end, i ? separator : ""), key_name(action->bindings[i].key, arrows).text);
+    return list;
+}
+
+static int current_contexts(const struct viewer *viewer)
+{
+    int live = viewer->options->follow && !viewer->loading.has_stopped ? WHILE_LIVE : 0;
+    if (panels_have_keys(viewer))
+        return panels_current(viewer)->table ? IN_TABLE : IN_TEXT;
+    if (!selected_row(viewer))
+        return WHILE_LOADING | live;
+    return IN_TIMELINE | live | (*viewer->search.pattern ? WHILE_SEARCHING : 0) |
+           (viewer->range.is_set ? WHILE_MEASURING : 0);
+}
+
+static struct key_list hint_keys(const struct action *action)
+{
+    return list_keys(action, action->hint.keys, "/", text_is_unicode());
+}
+
+void actions_draw_hints(const struct viewer *viewer, struct pen *pen)
+{
+    int contexts = current_contexts(viewer);
+    const struct table_type *table = panels_current(viewer)->table;
+    if (table && table->sort_column != UNSORTED) {
+        pen_text(pen, STRONG_TINTED(COLOR_ACCENT), unicode_or("←/→", "h/l"));
+        pen_text(pen, PLAIN, " sort  ");
+    }
+    bool chosen[action_count];
+    memset(chosen, 0, sizeof chosen);
+    int room = pen_room(pen) + HINT_SPACING;
+    for (int priority = 0; priority <= LOWEST_PRIORITY; priority++) {
+        for (size_t i = 0; i < action_count; i++) {
+            const struct hint *hint = &actions[i].hint;
+            if (!(hint->contexts & contexts) || hint->priority != priority)
+                continue;
+            room -=
+                text_width(hint_keys(&actions[i]).text) + 1 + text_width(hint->word) + HINT_SPACING;
+            chosen[i] = room >= 0;
+        }
+    }
+    for (size_t i = 0; i < action_count; i++) {
+        if (!chosen[i])
+            continue;
+        pen_text(pen, STRONG_TINTED(COLOR_ACCENT), hint_keys(&actions[i]).text);
+        pen_format(pen, PLAIN, " %s", actions[i].hint.word);
+        pen->x += HINT_SPACING;
+    }
+}
+
+static void add_entry(struct page *page, struct style style, const char *term, const char *meaning)
+{
+    int padding = KEYS_WIDTH - text_width(term);
+    page_cut(page, PLAIN, "  ");
+    page_cut(page, style, "%s", term);
+    page_cut(page, PLAIN, "%*s", padding > 0 ? padding : 1, "");
+    page_indented(page, PLAIN, meaning);
+    page_end_line(page);
+}
+
+static void add_section(struct page *page, const char *title)
+{
+    page_blank_line(page);
+    page_cut(page, STRONG, "%s", title);
+    page_end_line(page);
+}
+
+static void describe_legend(struct page *page)
+{
+    struct style keys = STRONG_TINTED(COLOR_ACCENT);
+    add_section(page, "Mouse");
+    add_entry(page, keys, "click", "select an event, a row, a panel or a column to sort by");
+    add_entry(page, keys, "drag", "pan; on the ruler, select a range");
+    add_entry(page, keys, "wheel", "zoom; over the lanes' names or a panel, scroll");
+
+    add_section(page, "Symbols");
+    add_entry(page, PLAIN, unicode_or("▁▂▃▄▅▆▇█", ". : + * #"),
+              "many events in a cell: how busy it is");
+    add_entry(page, PLAIN, unicode_or("▏ ▎ ▌ ▐", "|"), "one short event, or the edge of one");
+    add_entry(page, PLAIN, unicode_or("░░░", "~~~"), "an idle gap");
+    add_entry(page, PLAIN, unicode_or("◆ ◇ »", "@ o >"), "the selection, its partner, a match");
+    add_entry(page, PLAIN, "!", "an observed missing sync");
+
+    add_section(page, "Causes of idle time");
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        add_entry(page, STRONG_TINTED(cause_color(cause)), cause_name(cause), cause_meaning(cause));
+}
+
+static void describe_help(struct viewer *viewer, struct page *page)
+{
+    (void)viewer;
+    for (const struct action *action = actions; action < actions + action_count; action++) {
+        if (action->run)
+            add_entry(page, STRONG_TINTED(COLOR_ACCENT),
+                      list_keys(action, MAX_BINDINGS, " ", text_is_unicode()).text, action->help);
+        else
+            add_section(page, action->help);
+    }
+    describe_legend(page);
+}
+
+const struct panel help_panel = {.name = "help", .describe = describe_help};
+
+void tui_print_keys(FILE *out)
+{
+    fputs("| Keys | Action |\n|---|---|\n", out);
+    for (const struct action *action = actions; action < actions + action_count; action++) {
+        if (action->run)
+            fprintf(out, "| `%s` | %s |\n", list_keys(action, MAX_BINDINGS, "` `", false).text,
+                    action->help);
+        else
+            fprintf(out, "| **%s** | |\n", action->help);
+    }
+}

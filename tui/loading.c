@@ -1,0 +1,191 @@
+#include "base/arith.h"
+#include "tui/viewer.h"
+
+#include <stdlib.h>
+
+#define LONGEST_FOLLOWED_VIEW INT64_C(10000000000)
+
+enum {
+    POLL_TICKS = 2
+};
+
+struct load_job {
+    struct job job;
+    struct trace_source source;
+    bool is_last; /* it began after the program ended */
+    bool succeeded;
+    struct loaded_trace loaded;
+    struct error error;
+};
+
+static void run_load(struct job *job)
+{
+    struct load_job *load = (struct load_job *)job;
+    load->succeeded =
+        load->source.load(load->source.context, &job->progress, &load->loaded, &load->error);
+    job->has_no_news = job->is_routine && !load->is_last && load->succeeded && !load->loaded.trace;
+}
+
+static struct document *take_document(struct load_job *load)
+{
+    struct document *document = document_new(load->loaded);
+    load->loaded = (struct loaded_trace){0};
+    return document;
+}
+
+static void give_up(struct viewer *viewer, const struct error *error)
+{
+    viewer->failure = *error;
+    viewer->requests.quit = true;
+}
+
+static void finish_load(struct job *job, struct viewer *viewer)
+{
+    struct load_job *load = (struct load_job *)job;
+    struct loading *loading = &viewer->loading;
+    /* Rests for twice as long as it worked, so that a large trace leaves the program its cores. */
+    loading->ticks_to_poll = POLL_TICKS + 2 * loading->ticks_loading;
+    loading->ticks_loading = 0;
+    loading->has_stopped = !viewer->options->follow || !load->succeeded || load->is_last;
+    if (load->succeeded && load->loaded.trace)
+        viewer_set_document(viewer, take_document(load));
+    else if (!load->succeeded && (viewer->document || viewer->options->program))
+        viewer_say(viewer, "No longer following: %s", load->error.message);
+    else if (!load->succeeded)
+        give_up(viewer, &load->error);
+}
+
+static void finish_baseline(struct job *job, struct viewer *viewer)
+{
+    struct load_job *load = (struct load_job *)job;
+    if (load->succeeded)
+        viewer->baseline = take_document(load);
+    else
+        give_up(viewer, &load->error);
+}
+
+static void release_load(struct job *job)
+{
+    struct load_job *load = (struct load_job *)job;
+    if (load->loaded.trace)
+        load->loaded.close(load->loaded.owner);
+}
+
+static const struct job_type trace_job = {run_load, finish_load, release_load};
+static const struct job_type baseline_job = {run_load, finish_baseline, release_load};
+
+static void start_load(struct viewer *viewer, const struct job_type *type,
+                       struct trace_source source)
+{
+    struct load_job *load = xcalloc(1, sizeof *load);
+    load->source = source;
+    load->is_last = viewer->loading.program_ended;
+    load->job.is_routine = type == &trace_job && viewer->document;
+    jobs_start(&viewer->jobs, &load->job, type, NULL);
+}
+
+void loading_start(struct viewer *viewer)
+{
+    const struct view_address *address = &viewer->options->address;
+    viewer->loading.is_following = viewer->options->follow && address->at == UNKNOWN &&
+                                   address->from == UNKNOWN && address->to == UNKNOWN;
+    start_load(viewer, &trace_job, viewer->options->source);
+    if (viewer->options->baseline_path)
+        start_load(viewer, &baseline_job, viewer->options->baseline);
+}
+
+static bool program_is_running(const struct viewer *viewer)
+{
+    return viewer->options->program && !viewer->loading.program_ended;
+}
+
+bool loading_needs_ticks(const struct viewer *viewer)
+{
+    return !viewer->loading.has_stopped || program_is_running(viewer) ||
+           jobs_running(&viewer->jobs, NULL);
+}
+
+static bool watch_program(struct viewer *viewer)
+{
+    const struct live_program *program = viewer->options->program;
+    if (!program_is_running(viewer))
+        return false;
+    viewer->loading.program_ended =
+        !program->is_running(program->context, &viewer->loading.exit_status);
+    return panels_read_log(viewer) || viewer->loading.program_ended;
+}
+
+bool loading_tick(struct viewer *viewer)
+{
+    struct loading *loading = &viewer->loading;
+    bool changed = watch_program(viewer);
+    if (jobs_running(&viewer->jobs, &trace_job))
+        loading->ticks_loading++;
+    else if (!loading->has_stopped && !jobs_awaited(&viewer->jobs) && --loading->ticks_to_poll <= 0)
+        start_load(viewer, &trace_job, viewer->options->source);
+    return changed || jobs_awaited(&viewer->jobs);
+}
+
+void loading_keep_up(struct viewer *viewer)
+{
+    if (!viewer->loading.is_following || !viewer->document)
+        return;
+    struct period activity = document_activity(viewer->document);
+    int64_t end = document_whole(viewer->document).to;
+    int64_t length = viewer->loading.follow_length;
+    if (length == 0)
+        length = min64(end - activity.from, LONGEST_FOLLOWED_VIEW);
+    viewport_show(&viewer->viewport, (struct period){end - length, end});
+}
+
+void loading_pause(struct viewer *viewer)
+{
+    viewer->loading.is_following = false;
+}
+
+void loading_describe(const struct viewer *viewer, char *text, size_t size)
+{
+    const struct loading *loading = &viewer->loading;
+    if (loading->program_ended)
+        snprintf(text, size, "exited %d", loading->exit_status);
+    else if (!viewer->options->follow)
+        *text = '\0';
+    else if (loading->has_stopped)
+        snprintf(text, size, "STOPPED");
+    else
+        snprintf(text, size, loading->is_following ? "LIVE" : "PAUSED");
+}
+
+void loading_toggle_follow(struct viewer *viewer, int unused)
+{
+    (void)unused;
+    if (!viewer->options->follow) {
+        viewer_say(viewer, "This is not live: see view --follow and record --live.");
+        return;
+    }
+    viewer->loading.is_following ^= true;
+    loading_keep_up(viewer);
+}
+
+static void answer_quit(struct viewer *viewer, const char *answer)
+{
+    const struct live_program *program = viewer->options->program;
+    bool stop = *answer == 'y' || *answer == 'Y';
+    viewer->requests.quit = stop || *answer == 'n' || *answer == 'N';
+    if (stop && program_is_running(viewer))
+        program->stop(program->context);
+}
+
+void loading_quit(struct viewer *viewer, int unused)
+{
+    (void)unused;
+    static const struct prompt_type question = {
+        .label = "Stop the program? y: stop it  n: quit and let it finish  Esc: stay ",
+        .takes_one_key = true,
+        .accept = answer_quit,
+    };
+    if (program_is_running(viewer))
+        prompt_open(viewer, &question);
+    else
+        viewer->requests.quit = true;
+}

@@ -1,0 +1,146 @@
+#include "base/arith.h"
+#include "base/text.h"
+#include "tui/viewer.h"
+
+enum {
+    LONGEST_FULL_LABEL = 9,
+    TICK_SPACING = 12
+};
+
+void overview_free(struct overview *overview)
+{
+    vec_free(&overview->heights);
+}
+
+/* A long start-up would squeeze the GPU's work into a corner, so it shows only while visited. */
+static struct period overview_period(const struct viewer *viewer)
+{
+    struct period activity = document_activity(viewer->document);
+    struct period shown = viewer->viewport.shown;
+    bool within = period_middle(shown) >= activity.from && period_middle(shown) < activity.to &&
+                  period_length(shown) / 5 * 4 <= period_length(activity);
+    struct period period = within ? activity : document_whole(viewer->document);
+    period.to = max64(period.to, period.from + viewer->viewport.columns);
+    return period;
+}
+
+static uint8_t busy_height(const struct document *document, struct period period)
+{
+    double busy = 0;
+    double capacity = 0;
+    for (uint32_t device = 0; device < document->trace->devices.count; device++) {
+        if (document->diagnosis->devices.at[device].op_count == 0)
+            continue;
+        busy += (double)document_device_use(document, device, period).busy;
+        capacity += (double)period_length(period);
+    }
+    return (uint8_t)eighths(busy, capacity);
+}
+
+static void measure(struct viewer *viewer)
+{
+    struct overview *overview = &viewer->overview;
+    struct period period = overview_period(viewer);
+    if (overview->heights.count == (size_t)viewer->viewport.columns &&
+        overview->viewport.shown.from == period.from && overview->viewport.shown.to == period.to)
+        return;
+    overview->viewport = (struct viewport){period, period, viewer->viewport.columns};
+    overview->heights.count = 0;
+    for (int column = 0; column < overview->viewport.columns; column++)
+        vec_push(&overview->heights,
+                 busy_height(viewer->document, viewport_cell(&overview->viewport, column)));
+}
+
+void draw_overview(struct viewer *viewer, struct canvas *canvas)
+{
+    measure(viewer);
+    const struct overview *overview = &viewer->overview;
+    struct pen pen = pen_in(canvas, viewer->layout.overview, 0);
+    int left = viewer->layout.label_width;
+    pen.stop = left - 1;
+    pen_text(&pen, FAINT, " GPU busy");
+
+    int first = viewport_column(&overview->viewport, viewer->viewport.shown.from);
+    int last = viewport_column(&overview->viewport, viewer->viewport.shown.to - 1);
+    for (int column = 0; column < overview->viewport.columns; column++)
+        canvas_put(canvas, left + column, pen.y, rising_block(overview->heights.at[column]),
+                   column >= first && column <= last ? TINTED(COLOR_ACCENT) : FAINT);
+    int columns = overview->viewport.columns;
+    canvas_put(canvas, left + (int)clamp64(first - 1, -1, columns - 1), pen.y, '[', STRONG);
+    canvas_put(canvas, left + (int)clamp64(last + 1, 0, columns), pen.y, ']', STRONG);
+}
+
+/* Where full times are too long for ticks, they count from a base that is shown once. */
+static int64_t ruler_base(const struct viewport *viewport, int64_t step)
+{
+    if (text_width(show_instant(viewport->shown.to, step).text) <= LONGEST_FULL_LABEL)
+        return 0;
+    int64_t unit = 1;
+    while (unit < period_length(viewport->shown) && unit < INT64_MAX / 10)
+        unit *= 10;
+    return max64(0, viewport->shown.from) / unit * unit;
+}
+
+/* The coarsest resolution at which a time is exact. */
+static int64_t exact_resolution(int64_t time)
+{
+    int64_t resolution = 1;
+    while (resolution < 1000000000 && time % (resolution * 10) == 0)
+        resolution *= 10;
+    return resolution;
+}
+
+static void draw_ticks(const struct viewer *viewer, struct canvas *canvas)
+{
+    const struct viewport *viewport = &viewer->viewport;
+    int left = viewer->layout.label_width;
+    int64_t step = viewport_tick_step(viewport, TICK_SPACING);
+    int64_t base = ruler_base(viewport, step);
+    struct pen pen = pen_in(canvas, viewer->layout.ruler, 0);
+    if (base > 0)
+        pen_format(&pen, PLAIN, " %s +", show_instant(base, exact_resolution(base)).text);
+
+    int64_t from = max64(0, viewport->shown.from);
+    for (int64_t time = (from + step - 1) / step * step; time < viewport->shown.to; time += step) {
+        int x = left + viewport_column(viewport, time);
+        struct shown label = time == base ? (struct shown){"0"} : show_instant(time - base, step);
+        if (x < pen.x)
+            continue;
+        pen.x = x;
+        pen_glyph(&pen, FAINT, symbol(SYMBOL_TICK));
+        if (text_width(label.text) <= pen_room(&pen))
+            pen_text(&pen, FAINT, label.text);
+    }
+}
+
+static void put_at_time(const struct viewer *viewer, struct canvas *canvas, int64_t time,
+                        int32_t glyph, struct style style)
+{
+    int column = viewport_column(&viewer->viewport, time);
+    if (column >= 0 && column < viewer->viewport.columns)
+        canvas_put(canvas, viewer->layout.label_width + column, viewer->layout.ruler.y, glyph,
+                   style);
+}
+
+static void restyle(const struct viewer *viewer, struct canvas *canvas, struct period period,
+                    struct style style)
+{
+    int first = (int)max64(0, viewport_column(&viewer->viewport, period.from));
+    int last = viewport_column(&viewer->viewport, max64(period.from, period.to - 1));
+    for (int column = first; column <= last && column < viewer->viewport.columns; column++)
+        canvas_cell(canvas, viewer->layout.label_width + column, viewer->layout.ruler.y)->style =
+            style;
+}
+
+void draw_ruler(const struct viewer *viewer, struct canvas *canvas)
+{
+    draw_ticks(viewer, canvas);
+    if (viewer->selection.item != NONE)
+        restyle(viewer, canvas, selected_period(viewer), (struct style){.attributes = UNDERLINE});
+    if (viewer->range.is_set)
+        restyle(viewer, canvas, viewer->range.period, (struct style){COLOR_PAPER, COLOR_BANNER, 0});
+    put_at_time(viewer, canvas, viewer->selection.time, symbol(SYMBOL_DOWN), STRONG);
+    for (size_t i = 0; i < viewer->places.bookmarks.count; i++)
+        put_at_time(viewer, canvas, viewer->places.bookmarks.at[i].time, (int32_t)('1' + i),
+                    ON(COLOR_HIGHLIGHT));
+}

@@ -1,0 +1,281 @@
+#include "tui/page.h"
+
+#include "base/arith.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <utf8proc.h>
+
+enum {
+    FIELD_SPACING = 3,
+    LONGEST_LINE = 160, /* longer sentences are hard to read */
+};
+
+void page_clear(struct page *page)
+{
+    page->text.count = page->spans.count = 0;
+}
+
+void page_free(struct page *page)
+{
+    vec_free(&page->text);
+    vec_free(&page->spans);
+}
+
+static void begin_span(struct page *page, enum span_kind kind, struct style style)
+{
+    vec_push(&page->spans, (struct span){page->text.count, kind, style});
+}
+
+static void add_string(struct page *page, const char *text)
+{
+    size_t used = page->text.count;
+    size_t size = strlen(text) + 1;
+    vec_resize(&page->text, used + size);
+    memcpy(page->text.at + used, text, size);
+}
+
+static void add_formatted(struct page *page, const char *format, va_list arguments)
+{
+    char *text = NULL;
+    if (vasprintf(&text, format, arguments) < 0)
+        fatal("out of memory");
+    add_string(page, text);
+    free(text);
+}
+
+void page_words(struct page *page, struct style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    begin_span(page, SPAN_WORDS, style);
+    add_formatted(page, format, arguments);
+    va_end(arguments);
+}
+
+void page_indented(struct page *page, struct style style, const char *text)
+{
+    begin_span(page, SPAN_INDENTED, style);
+    add_string(page, text);
+}
+
+void page_cut(struct page *page, struct style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    begin_span(page, SPAN_CUT, style);
+    add_formatted(page, format, arguments);
+    va_end(arguments);
+}
+
+void page_field(struct page *page, const char *label, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    begin_span(page, SPAN_FIELD, PLAIN);
+    add_string(page, label);
+    add_formatted(page, format, arguments);
+    va_end(arguments);
+}
+
+void page_glyphs(struct page *page, struct style style, int32_t glyph, int count)
+{
+    char bytes[5] = {0};
+    utf8proc_encode_char(glyph, (uint8_t *)bytes);
+    for (int i = 0; i < count; i++)
+        page_cut(page, style, "%s", bytes);
+}
+
+void page_meter(struct page *page, enum color color, double share, int width)
+{
+    double length = share * width;
+    for (int i = 0; i < width; i++)
+        page_glyphs(page, TINTED(color), left_block(eighths(length - i, 1)), 1);
+}
+
+static void add_break(struct page *page)
+{
+    begin_span(page, SPAN_BREAK, PLAIN);
+    add_string(page, "");
+}
+
+void page_end_line(struct page *page)
+{
+    if (page->spans.count > 0 && vec_last(&page->spans).kind != SPAN_BREAK)
+        add_break(page);
+}
+
+void page_blank_line(struct page *page)
+{
+    page_end_line(page);
+    if (page->spans.count > 0)
+        add_break(page);
+}
+
+void page_take_paragraph(struct page *page, struct style style, char *text)
+{
+    if (text && *text) {
+        page_end_line(page);
+        page_words(page, style, "%s", text);
+        page_end_line(page);
+    }
+    free(text);
+}
+
+/* Lays spans out in lines, and draws those that fall within `rect`. */
+struct flow {
+    struct canvas *canvas; /* NULL to count lines only */
+    struct rect rect;
+    int line; /* relative to `rect` */
+    int x;
+};
+
+static void flow_break(struct flow *flow)
+{
+    flow->line++;
+    flow->x = 0;
+}
+
+static void flow_cut(struct flow *flow, struct style style, const char *text)
+{
+    if (flow->canvas && flow->line >= 0 && flow->line < flow->rect.height) {
+        struct pen pen = pen_in(flow->canvas, flow->rect, flow->line);
+        pen.x += flow->x;
+        pen_text(&pen, style, text);
+    }
+    flow->x += text_width(text);
+}
+
+/* Copies the next word and the space after it, or as much of a long one as `room` holds. */
+static const char *take_word(const char *text, int room, char *word, size_t size, int *width)
+{
+    const char *end = text;
+    struct glyph glyph;
+    *width = 0;
+    for (const char *next = text; text_next_glyph(&next, &glyph);) {
+        bool space = glyph.codepoint == ' ';
+        if (end > text && !space && (*width + glyph.width > room || next - text >= (long)size - 1))
+            break;
+        end = next;
+        if (space)
+            break;
+        *width += glyph.width;
+    }
+    *(char *)mempcpy(word, text, (size_t)(end - text)) = '\0';
+    return end;
+}
+
+static void flow_words(struct flow *flow, struct style style, const char *text, int indent)
+{
+    int room = (int)min64(flow->rect.width, LONGEST_LINE);
+    indent = indent < room / 2 ? indent : 0;
+    while (*text) {
+        char word[1024];
+        int width = 0;
+        text = take_word(text, room - indent, word, sizeof word, &width);
+        if (flow->x > indent && flow->x + width > room && width > 0) {
+            flow_break(flow);
+            flow->x = indent;
+        }
+        bool space_overflows = flow->x + width >= room && strchr(word, ' ');
+        if (space_overflows)
+            *strchr(word, ' ') = '\0';
+        flow_cut(flow, style, word);
+        flow->x += space_overflows;
+    }
+}
+
+static void flow_field(struct flow *flow, const char *label)
+{
+    const char *value = label + strlen(label) + 1;
+    int room = (int)min64(flow->rect.width, LONGEST_LINE);
+    if (flow->x > 0)
+        flow->x += FIELD_SPACING;
+    if (flow->x > 0 && flow->x + text_width(label) + 1 + text_width(value) > room)
+        flow_break(flow);
+    flow_cut(flow, FAINT, label);
+    flow->x += *label != '\0';
+    flow_words(flow, PLAIN, value, 0);
+}
+
+static int flow_page(const struct page *page, struct flow flow)
+{
+    for (size_t i = 0; i < page->spans.count; i++) {
+        const struct span *span = &page->spans.at[i];
+        const char *text = page->text.at + span->offset;
+        if (span->kind == SPAN_WORDS || span->kind == SPAN_INDENTED)
+            flow_words(&flow, span->style, text, span->kind == SPAN_INDENTED ? flow.x : 0);
+        else if (span->kind == SPAN_FIELD)
+            flow_field(&flow, text);
+        else if (span->kind == SPAN_CUT)
+            flow_cut(&flow, span->style, text);
+        else
+            flow_break(&flow);
+    }
+    return flow.line + (flow.x > 0);
+}
+
+int page_draw(const struct page *page, struct canvas *canvas, struct rect rect, int *top)
+{
+    struct rect inner = {rect.x + 1, rect.y, rect.width - 2, rect.height};
+    int height = flow_page(page, (struct flow){.rect = inner});
+    *top = (int)clamp64(*top, 0, height - rect.height);
+    flow_page(page, (struct flow){canvas, inner, .line = -*top});
+    draw_scroll_bar(canvas, rect, (size_t)*top, (size_t)height);
+    return height;
+}
+
+FILE *xopen_memstream(char **text, size_t *size)
+{
+    FILE *out = open_memstream(text, size);
+    if (!out)
+        fatal("out of memory");
+    return out;
+}
+
+static void print_safely(FILE *out, const char *text)
+{
+    size_t size = 3 * strlen(text) + 4;
+    char *safe = xcalloc(size, 1);
+    fputs(text_fit(safe, size, text, TEXT_ANY_WIDTH), out);
+    free(safe);
+}
+
+char *page_plain_text(const struct page *page)
+{
+    char *plain = NULL;
+    size_t size = 0;
+    FILE *out = xopen_memstream(&plain, &size);
+    for (size_t i = 0; i < page->spans.count; i++) {
+        const struct span *span = &page->spans.at[i];
+        const char *text = page->text.at + span->offset;
+        if (span->kind == SPAN_FIELD) {
+            fprintf(out, "%*s%s%s", i > 0 && span[-1].kind != SPAN_BREAK ? FIELD_SPACING : 0, "",
+                    text, *text ? " " : "");
+            text += strlen(text) + 1;
+        }
+        print_safely(out, text);
+        if (span->kind == SPAN_BREAK)
+            fputc('\n', out);
+    }
+    fclose(out);
+    return plain;
+}
+
+void draw_scroll_bar(struct canvas *canvas, struct rect rect, size_t top, size_t total)
+{
+    if (rect.height <= 0 || total <= (size_t)rect.height)
+        return;
+    int length = (int)max64(1, (int64_t)((size_t)rect.height * (size_t)rect.height / total));
+    double travelled = (double)top / (double)(total - (size_t)rect.height);
+    int first = (int)lround(travelled * (rect.height - length));
+    for (int i = 0; i < rect.height; i++) {
+        bool thumb = i >= first && i < first + length;
+        canvas_put(canvas, rect.x + rect.width - 1, rect.y + i,
+                   symbol(thumb ? SYMBOL_THUMB : SYMBOL_DIVIDER), thumb ? PLAIN : FAINT);
+    }
+}

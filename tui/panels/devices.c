@@ -1,0 +1,109 @@
+#include "tui/panels/describe.h"
+
+enum device_column {
+    ID,
+    NAME,
+    SPAN,
+    BUSY,
+    IDLE,
+    CAUSE,
+    FILL
+};
+
+static const struct column columns[] = {
+    [ID] = {"GPU", FORMAT_ORDINAL, 4},     [NAME] = {"name", FORMAT_TEXT, 0},
+    [SPAN] = {"span", FORMAT_DURATION, 8}, [BUSY] = {"busy", FORMAT_SHARE, 6},
+    [IDLE] = {"idle", FORMAT_DURATION, 8}, [CAUSE] = {"mostly", FORMAT_TEXT, 10},
+    [FILL] = {"SM fill", FORMAT_SHARE, 8},
+};
+
+static size_t count_devices(const struct viewer *viewer)
+{
+    return viewer->document->trace->devices.count;
+}
+
+static void device_value(const struct viewer *viewer, size_t row, int column, struct value *value)
+{
+    const struct document *document = viewer->document;
+    const struct device *device = &document->trace->devices.at[row];
+    struct device_use use = document_device_use(document, (uint32_t)row, scope_period(viewer));
+    struct sm_fill fill = document->diagnosis->devices.at[row].fill;
+    double span = use.busy + use.idle.total > 0 ? (double)(use.busy + use.idle.total) : NAN;
+    const double numbers[COUNT_OF(columns)] = {
+        [ID] = (double)device->id,
+        [SPAN] = span,
+        [BUSY] = (double)use.busy / span,
+        [IDLE] = isnan(span) ? NAN : (double)use.idle.total,
+        [FILL] = fill.sm_count && !viewer->range.is_set ? fill.sms / fill.sm_count : NAN,
+    };
+    value->number = numbers[column];
+    if (column == NAME) {
+        value_set_text(value,
+                       device->name ? trace_string(document->trace, device->name) : "unknown");
+    } else if (column == CAUSE && use.idle.total > 0) {
+        value_set_text(value, cause_name(idle_main_cause(&use.idle)));
+        value->color = cause_color(idle_main_cause(&use.idle));
+    }
+}
+
+static void describe_row(struct viewer *viewer, size_t row, struct page *page)
+{
+    const struct trace *trace = viewer->document->trace;
+    const struct device *device = &trace->devices.at[row];
+    const struct device_diagnosis *diagnosis = &viewer->document->diagnosis->devices.at[row];
+    describe_device_use(viewer, (uint32_t)row, page);
+    if (device->host)
+        page_field(page, "host", "%s", trace_string(trace, device->host));
+    if (diagnosis->op_count > 0) {
+        page_field(page, "start-up", "%s", show_duration(diagnosis->start).text);
+        page_field(page, "tail", "%s", show_duration(trace->totals.end - diagnosis->end).text);
+        page_field(page, "kernels fill", "%s", show_sm_fill(diagnosis->fill).text);
+    }
+    page_end_line(page);
+
+    struct device_fact facts[DEVICE_FACT_COUNT];
+    device_facts(&device->params, facts);
+    size_t known = 0;
+    for (size_t i = 0; i < DEVICE_FACT_COUNT; i++) {
+        if (!isnan(facts[i].value)) {
+            page_field(page, facts[i].label, "%s", facts[i].text.text);
+            known++;
+        }
+    }
+    page_end_line(page);
+    if (known < DEVICE_FACT_COUNT)
+        page_words(page, FAINT, "The trace does not hold this GPU's %sparameters.",
+                   known ? "other " : "");
+}
+
+static void go_to_device(struct viewer *viewer, size_t device)
+{
+    uint32_t row = rows_find(&viewer->rows, ROW_IDLE, (uint32_t)device);
+    if (row == NONE) {
+        viewer_say(viewer, "This GPU ran nothing.");
+        return;
+    }
+    const struct device_diagnosis *diagnosis = &viewer->document->diagnosis->devices.at[device];
+    panels_close(viewer);
+    places_remember(viewer);
+    viewport_frame(&viewer->viewport, (struct period){diagnosis->start, diagnosis->end}, 1);
+    select_in_place(viewer, (struct selection){row, NONE, UNKNOWN});
+}
+
+static void describe_none(struct viewer *viewer, struct page *page)
+{
+    (void)viewer;
+    page_words(page, PLAIN, "The trace names no GPU.");
+}
+
+static const struct table_type table = {
+    .columns = columns,
+    .column_count = COUNT_OF(columns),
+    .sort_column = ID,
+    .count = count_devices,
+    .value = device_value,
+    .describe_row = describe_row,
+    .go = go_to_device,
+};
+
+const struct panel devices_panel = {.name = "devices", .table = &table, .describe = describe_none};

@@ -1,0 +1,141 @@
+/* The tabs, and the open panel's table and text. */
+#include "base/arith.h"
+#include "base/text.h"
+#include "tui/actions.h"
+#include "tui/panels/describe.h"
+
+#include <string.h>
+
+static bool same_key(const struct page_key *a, const struct page_key *b)
+{
+    return a->selection.row == b->selection.row && a->selection.item == b->selection.item &&
+           a->selection.time == b->selection.time && a->panel == b->panel && a->row == b->row;
+}
+
+const struct page *panels_page(struct viewer *viewer)
+{
+    panels_prepare(viewer);
+    struct panels *panels = &viewer->panels;
+    const struct panel *panel = panels_current(viewer);
+    bool has_row = panel->table && table_count(viewer) > 0;
+    struct page_key key = {viewer->selection, panels->current,
+                           has_row ? table_row(viewer) : SIZE_MAX, panels->version};
+    bool same_subject = same_key(&key, &panels->page_key);
+    if (same_subject && key.version == panels->page_key.version && panels->page.spans.count > 0)
+        return &panels->page;
+
+    if (!same_subject && panels->current != PANEL_LOG)
+        panels->page_top = 0;
+    panels->page_key = key;
+    page_clear(&panels->page);
+    if (has_row)
+        panel->table->describe_row(viewer, key.row, &panels->page);
+    else
+        panel->describe(viewer, &panels->page);
+    return &panels->page;
+}
+
+/* The key that opens a panel, or 0. */
+static int key_of_panel(enum panel_id id)
+{
+    for (const struct action *action = actions; action < actions + action_count; action++)
+        for (int i = 0; action->run == panels_open && i < MAX_BINDINGS; i++)
+            if (action->bindings[i].key && action->bindings[i].argument == (int)id)
+                return action->bindings[i].key;
+    return 0;
+}
+
+/* Of the tabs [first, stop). */
+static int tabs_width(const struct viewer *viewer, int first, int stop, bool with_keys)
+{
+    int width = 0;
+    for (int id = first; id < stop; id++)
+        if (panel_has_tab(viewer, id))
+            width += (int)strlen(panel_of(id)->name) + 1 + (with_keys && key_of_panel(id) ? 2 : 0);
+    return width + 2;
+}
+
+static void draw_tab(struct viewer *viewer, struct pen *pen, enum panel_id id, bool with_keys)
+{
+    bool current = id == viewer->panels.current;
+    int first = pen->x;
+    if (with_keys && key_of_panel(id))
+        pen_format(pen, current ? SELECTED : FAINT, "%c:", key_of_panel(id));
+    pen_text(pen, current ? SELECTED : TINTED(COLOR_ACCENT), panel_of(id)->name);
+    viewer->panels.tab_rects[id] = (struct rect){first, pen->y, pen->x - first, 1};
+    pen_glyph(pen, PLAIN, ' ');
+}
+
+static void draw_tabs(struct viewer *viewer, struct canvas *canvas)
+{
+    struct pen pen = pen_in(canvas, viewer->layout.tabs, 0);
+    bool with_keys = tabs_width(viewer, 0, PANEL_COUNT, true) <= pen_room(&pen);
+    int first = 0;
+    while (tabs_width(viewer, first, (int)viewer->panels.current + 1, with_keys) > pen_room(&pen))
+        first++;
+    memset(viewer->panels.tab_rects, 0, sizeof viewer->panels.tab_rects);
+    pen_glyph(&pen, FAINT, symbol(first > 0 ? SYMBOL_EARLIER : SYMBOL_RULE));
+    for (int id = first; id < PANEL_COUNT; id++)
+        if (panel_has_tab(viewer, id))
+            draw_tab(viewer, &pen, id, with_keys);
+    pen_fill(&pen, FAINT, symbol(SYMBOL_RULE));
+}
+
+/* The line or column between two parts of a panel. */
+static void draw_divider(struct canvas *canvas, struct rect first, struct rect second)
+{
+    if (second.x > first.x)
+        canvas_fill(canvas, (struct rect){second.x - 1, second.y, 1, second.height},
+                    symbol(SYMBOL_DIVIDER), FAINT);
+    else if (second.height > 0)
+        canvas_fill(canvas, (struct rect){second.x, second.y - 1, second.width, 1},
+                    symbol(SYMBOL_RULE), FAINT);
+}
+
+static void draw_verdict(struct viewer *viewer, struct canvas *canvas, struct rect rect)
+{
+    struct panels *panels = &viewer->panels;
+    if (panels->verdict_version != panels->version) {
+        page_clear(&panels->verdict);
+        describe_verdict(viewer, &panels->verdict);
+        panels->verdict_version = panels->version;
+    }
+    int top = 0;
+    page_draw(&panels->verdict, canvas, rect, &top);
+}
+
+/* On a large screen the verdict stays in sight: beside the details, or well below them. */
+static void draw_details(struct viewer *viewer, struct canvas *canvas, const struct page *page)
+{
+    struct rect details = viewer->layout.panel;
+    struct rect rest = {0};
+    if (details_show_selection(viewer) && !viewer->panels.is_maximised)
+        layout_split_details(viewer->layout.panel, &details, &rest);
+    page_draw(page, canvas, details, &viewer->panels.page_top);
+    if (rest.height > 0) {
+        draw_divider(canvas, details, rest);
+        draw_verdict(viewer, canvas, rest);
+    }
+}
+
+void panels_draw(struct viewer *viewer, struct canvas *canvas)
+{
+    struct panels *panels = &viewer->panels;
+    const struct page *page = panels_page(viewer);
+    draw_tabs(viewer, canvas);
+    panels->table_rect = (struct rect){0};
+    if (panels->current == PANEL_DETAILS) {
+        draw_details(viewer, canvas, page);
+        return;
+    }
+    struct rect text = viewer->layout.panel;
+    size_t count = panels_current(viewer)->table ? table_count(viewer) : 0;
+    if (count > 0) {
+        layout_split(viewer->layout.panel, (int)min64((int64_t)count + 1, INT16_MAX),
+                     &panels->table_rect, &text);
+        table_draw(viewer, canvas, panels->table_rect);
+        draw_divider(canvas, panels->table_rect, text);
+    }
+    int height = page_draw(page, canvas, text, &panels->page_top);
+    panels->log_is_held = panels->current == PANEL_LOG && panels->page_top < height - text.height;
+}

@@ -1,0 +1,189 @@
+#include "base/arith.h"
+#include "tui/viewer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct panel *const all_panels[PANEL_COUNT] = {
+    &details_panel, &findings_panel, &gaps_panel,      &kernels_panel, &calls_panel,
+    &copies_panel,  &ranges_panel,   &operators_panel, &lane_panel,    &devices_panel,
+    &source_panel,  &hot_panel,      &diff_panel,      &log_panel,     &help_panel,
+};
+
+const struct panel *panel_of(enum panel_id id)
+{
+    return all_panels[id];
+}
+
+const struct panel *panels_current(const struct viewer *viewer)
+{
+    return all_panels[viewer->panels.current];
+}
+
+enum panel_id panel_named(const char *name)
+{
+    enum panel_id id = 0;
+    while (id < PANEL_COUNT && strcmp(all_panels[id]->name, name) != 0)
+        id++;
+    return id;
+}
+
+bool tui_has_panel(const char *name)
+{
+    return panel_named(name) < PANEL_COUNT;
+}
+
+bool panels_have_keys(const struct viewer *viewer)
+{
+    return viewer->panels.current != PANEL_DETAILS || viewer->panels.is_maximised;
+}
+
+enum panel_size panels_size(const struct viewer *viewer)
+{
+    const struct panels *panels = &viewer->panels;
+    if (panels->is_maximised || panels->current == PANEL_HELP || viewer->rows.all.count == 0)
+        return PANEL_MAXIMISED;
+    return panels->current == PANEL_DETAILS ? PANEL_SMALL : PANEL_LARGE;
+}
+
+void panels_free(struct panels *panels)
+{
+    vec_free(&panels->order);
+    vec_free(&panels->findings);
+    vec_free(&panels->log);
+    page_free(&panels->page);
+    page_free(&panels->verdict);
+    for (int subject = 0; subject < SUMMARY_SUBJECT_COUNT; subject++)
+        summary_table_free(&panels->summaries[subject]);
+    hot_profile_free(&panels->hot.profile);
+    diff_free(&panels->diff);
+}
+
+void panels_trace_changed(struct viewer *viewer)
+{
+    diff_forget(viewer);
+    panels_scope_changed(viewer);
+}
+
+void panels_scope_changed(struct viewer *viewer)
+{
+    summaries_forget(viewer);
+    hot_forget(viewer);
+    gap_walk_forget(viewer);
+}
+
+void panels_data_changed(struct viewer *viewer)
+{
+    viewer->panels.version++;
+    viewer->panels.order.count = 0;
+}
+
+static const char *absence(const struct viewer *viewer, enum panel_id id)
+{
+    bool needs_rows = id != PANEL_DETAILS && id != PANEL_LOG && id != PANEL_HELP;
+    if (needs_rows && !selected_row(viewer))
+        return "There is nothing to show yet.";
+    return all_panels[id]->absence ? all_panels[id]->absence(viewer) : NULL;
+}
+
+bool panel_has_tab(const struct viewer *viewer, enum panel_id id)
+{
+    return id == viewer->panels.current || (id != PANEL_HELP && !absence(viewer, id));
+}
+
+void panels_prepare(struct viewer *viewer)
+{
+    if (panels_current(viewer)->prepare)
+        panels_current(viewer)->prepare(viewer);
+}
+
+void panels_open(struct viewer *viewer, int panel)
+{
+    struct panels *panels = &viewer->panels;
+    const char *reason = absence(viewer, panel);
+    if (reason) {
+        viewer_say(viewer, "%s", reason);
+        return;
+    }
+    panels->current = panel == PANEL_HELP && panels->current == PANEL_HELP ? PANEL_DETAILS : panel;
+    panels->page_top = 0;
+    panels_data_changed(viewer);
+    viewer_lay_out(viewer);
+    selection_keep_in_sight(viewer);
+    if (panels_current(viewer)->open)
+        panels_current(viewer)->open(viewer);
+    panels_prepare(viewer);
+}
+
+void panels_close(struct viewer *viewer)
+{
+    viewer->panels.is_maximised = false;
+    panels_open(viewer, PANEL_DETAILS);
+}
+
+void panels_cycle(struct viewer *viewer, int direction)
+{
+    int id = (int)viewer->panels.current;
+    do
+        id = (id + direction + PANEL_COUNT) % PANEL_COUNT;
+    while (!panel_has_tab(viewer, id));
+    panels_open(viewer, id);
+}
+
+void panels_toggle_size(struct viewer *viewer, int unused)
+{
+    (void)unused;
+    viewer->panels.is_maximised ^= true;
+    panels_data_changed(viewer);
+    selection_keep_in_sight(viewer);
+}
+
+void panels_scroll_text(struct viewer *viewer, int lines)
+{
+    panels_page(viewer); /* a new page would start at its top again */
+    viewer->panels.page_top = (int)clamp64((int64_t)viewer->panels.page_top + lines, 0, INT32_MAX);
+}
+
+void panels_move(struct viewer *viewer, int64_t lines)
+{
+    if (panels_current(viewer)->table)
+        table_move(viewer, lines);
+    else
+        panels_scroll_text(viewer, (int)clamp64(lines, -INT32_MAX, INT32_MAX));
+}
+
+int panels_page_length(const struct viewer *viewer)
+{
+    bool table = panels_current(viewer)->table;
+    return (int)max64(1, (table ? viewer->panels.table_rect : viewer->layout.panel).height - 1);
+}
+
+void panels_copy(struct viewer *viewer, int unused)
+{
+    (void)unused;
+    free(viewer->requests.copy);
+    viewer->requests.copy = page_plain_text(panels_page(viewer));
+    viewer_say(viewer, "Sent %s to the terminal's clipboard.",
+               show_bytes((int64_t)strlen(viewer->requests.copy)).text);
+}
+
+void panels_click(struct viewer *viewer, struct mouse mouse)
+{
+    const struct panels *panels = &viewer->panels;
+    for (int id = 0; id < PANEL_COUNT; id++) {
+        if (rect_contains(panels->tab_rects[id], mouse.x, mouse.y)) {
+            panels_open(viewer, id);
+            return;
+        }
+    }
+    if (panels_current(viewer)->table && rect_contains(panels->table_rect, mouse.x, mouse.y))
+        table_click(viewer, panels->table_rect, mouse.x, mouse.y);
+}
+
+void panels_wheel(struct viewer *viewer, struct mouse mouse, int lines)
+{
+    if (rect_contains(viewer->panels.table_rect, mouse.x, mouse.y))
+        panels_move(viewer, lines);
+    else
+        panels_scroll_text(viewer, lines);
+}

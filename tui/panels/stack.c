@@ -1,0 +1,118 @@
+/* The source panel: the selection's call stack, and the lines around each frame. */
+#include "base/arith.h"
+#include "tui/panels/source.h"
+
+#include <string.h>
+
+enum frame_column {
+    DEPTH,
+    FRAME,
+    MODULE
+};
+
+static const struct column columns[] = {
+    [DEPTH] = {"#", FORMAT_ORDINAL, 3},
+    [FRAME] = {"call stack", FORMAT_TEXT, 0},
+    [MODULE] = {"in", FORMAT_TEXT, 22},
+};
+
+static uint32_t selected_stack(const struct viewer *viewer)
+{
+    return item_stack(viewer, viewer->selection.item);
+}
+
+static const struct frame *frame_of_row(const struct viewer *viewer, size_t row)
+{
+    return stack_frame(viewer->document->trace, selected_stack(viewer), (uint32_t)row);
+}
+
+void source_edit(struct viewer *viewer, int unused)
+{
+    (void)unused;
+    const struct trace *trace = viewer->document->trace;
+    const struct table_type *table = panels_current(viewer)->table;
+    panels_prepare(viewer);
+    if (!table || table_count(viewer) == 0)
+        edit_frame(viewer, stack_user_frame(trace, selected_stack(viewer)));
+    else if (viewer->panels.current == PANEL_SOURCE)
+        edit_frame(viewer, frame_of_row(viewer, table_row(viewer)));
+    else
+        edit_frame(
+            viewer,
+            stack_user_frame(trace, table->stack ? table->stack(viewer, table_row(viewer)) : NONE));
+}
+
+static size_t count_frames(const struct viewer *viewer)
+{
+    return stack_depth(viewer->document->trace, selected_stack(viewer));
+}
+
+static void frame_value(const struct viewer *viewer, size_t row, int column, struct value *value)
+{
+    const struct trace *trace = viewer->document->trace;
+    const struct frame *frame = frame_of_row(viewer, row);
+    const char *module =
+        frame->flags & FRAME_PYTHON ? "Python" : basename(trace_string(trace, frame->module));
+    value->number = (double)row;
+    value->color = frame->flags & FRAME_USER ? COLOR_PLAIN : COLOR_FAINT;
+    value_set_text(value, column == FRAME ? trace_string(trace, frame->label) : module);
+}
+
+static void describe_row(struct viewer *viewer, size_t row, struct page *page)
+{
+    struct rect frames;
+    struct rect text;
+    layout_split(viewer->layout.panel, (int)count_frames(viewer) + 1, &frames, &text);
+    describe_source(viewer->document->trace, frame_of_row(viewer, row),
+                    (int)max64(0, (text.height - 2) / 2), page);
+}
+
+static void edit_row(struct viewer *viewer, size_t row)
+{
+    edit_frame(viewer, frame_of_row(viewer, row));
+}
+
+static void open_at_user_frame(struct viewer *viewer)
+{
+    const struct trace *trace = viewer->document->trace;
+    uint32_t stack = selected_stack(viewer);
+    size_t depth = stack_user_frame(trace, stack) ? trace->stacks.stacks.at[stack].user_depth : 0;
+    viewer->panels.tables[PANEL_SOURCE] =
+        (struct table_state){.cursor = depth, .top = depth - (depth > 0)};
+}
+
+static const char *source_absence(const struct viewer *viewer)
+{
+    return viewer->document->trace->stacks.stacks.count
+               ? NULL
+               : "The trace has no call stacks; gapscope record takes them.";
+}
+
+static void describe_none(struct viewer *viewer, struct page *page)
+{
+    if (viewer->selection.item == NONE)
+        page_words(page, PLAIN, "Select a gap, a call or a kernel to see its call stack.");
+    else
+        page_words(
+            page, PLAIN,
+            "No stack was taken here. By default they are taken at waits, blocking copies, "
+            "allocations and the first launch after a pause; record --stacks=all takes every one.");
+}
+
+static const struct table_type table = {
+    .columns = columns,
+    .column_count = COUNT_OF(columns),
+    .sort_column = UNSORTED,
+    .count = count_frames,
+    .value = frame_value,
+    .describe_row = describe_row,
+    .go = edit_row,
+};
+
+const struct panel source_panel = {
+    .name = "source",
+    .absence = source_absence,
+    .open = open_at_user_frame,
+    .table = &table,
+    .describe = describe_none,
+};

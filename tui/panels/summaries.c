@@ -1,0 +1,297 @@
+/* Kernels, calls, copies, ranges and operators by name. */
+#include "base/arith.h"
+#include "tui/panels/describe.h"
+#include "tui/panels/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <utf8proc.h>
+
+enum {
+    MOST_ROWS = 5000,
+    HISTOGRAM_HEIGHT = 2,
+    BIN_WIDTH = 3,
+};
+
+/* SUMMARY_SUBJECT_COUNT where another kind of panel is open. */
+static enum summary_subject subject_of(const struct viewer *viewer)
+{
+    static const enum panel_id panels[SUMMARY_SUBJECT_COUNT] = {
+        [SUMMARY_KERNELS] = PANEL_KERNELS,     [SUMMARY_CALLS] = PANEL_CALLS,
+        [SUMMARY_COPIES] = PANEL_COPIES,       [SUMMARY_RANGES] = PANEL_RANGES,
+        [SUMMARY_OPERATORS] = PANEL_OPERATORS,
+    };
+    enum summary_subject subject = 0;
+    while (subject < SUMMARY_SUBJECT_COUNT && panels[subject] != viewer->panels.current)
+        subject++;
+    return subject;
+}
+
+static const struct summary_table *table_of(const struct viewer *viewer)
+{
+    return viewer->panels.summaries + subject_of(viewer);
+}
+
+struct summary_job {
+    struct job job;
+    struct summary_request request;
+    struct summary_table table;
+};
+
+static void run_summary(struct job *job)
+{
+    struct summary_job *work = (struct summary_job *)job;
+    const struct trace *trace = job->document->trace;
+    work->request.progress = &job->progress;
+    if (summary_build(trace, work->request, &work->table.summary) &&
+        work->request.subject == SUMMARY_KERNELS)
+        work->table.usage = kernel_usage_measure(trace, work->request, &work->table.summary);
+}
+
+void summary_table_free(struct summary_table *table)
+{
+    summary_free(&table->summary);
+    free(table->usage);
+    document_release(table->document);
+    *table = (struct summary_table){0};
+}
+
+static void finish_summary(struct job *job, struct viewer *viewer)
+{
+    struct summary_job *work = (struct summary_job *)job;
+    struct summary_table *table = &viewer->panels.summaries[work->request.subject];
+    summary_table_free(table);
+    *table = work->table;
+    table->document = document_retain(job->document);
+    table->is_current = true;
+    work->table = (struct summary_table){0};
+    panels_data_changed(viewer);
+}
+
+static void release_summary(struct job *job)
+{
+    summary_table_free(&((struct summary_job *)job)->table);
+}
+
+static const struct job_type summary_job = {run_summary, finish_summary, release_summary};
+
+void summaries_forget(struct viewer *viewer)
+{
+    jobs_cancel(&viewer->jobs, &summary_job);
+    for (enum summary_subject subject = 0; subject < SUMMARY_SUBJECT_COUNT; subject++) {
+        struct summary_table *table = &viewer->panels.summaries[subject];
+        table->is_current = false;
+        if (table->document == viewer->document || subject != subject_of(viewer))
+            summary_table_free(table);
+    }
+}
+
+static void prepare_summary(struct viewer *viewer)
+{
+    const struct summary_job *running =
+        (struct summary_job *)jobs_running(&viewer->jobs, &summary_job);
+    if (table_of(viewer)->is_current || (running && running->request.subject == subject_of(viewer)))
+        return;
+    struct summary_job *work = xcalloc(1, sizeof *work);
+    struct period period = scope_period(viewer);
+    work->request =
+        (struct summary_request){subject_of(viewer), period.from, period.to, MOST_ROWS, NULL};
+    viewer_start_job(viewer, &work->job, &summary_job);
+}
+
+enum summary_column {
+    NAME,
+    TOTAL,
+    SHARE,
+    COUNT,
+    BYTES,
+    BANDWIDTH,
+    GPU_TIME,
+    MEDIAN,
+    P95,
+    MAX,
+    FIRST_COUNTER,
+    OCCUPANCY = FIRST_COUNTER + COUNTER_DRAM_SHARE,
+    DURATIONS,
+};
+
+static const struct column columns[] = {
+    [NAME] = {"name", FORMAT_TEXT, 0},
+    [TOTAL] = {"total", FORMAT_DURATION, 8},
+    [SHARE] = {"share", FORMAT_SHARE, 6},
+    [COUNT] = {"count", FORMAT_COUNT, 9},
+    [BYTES] = {"size", FORMAT_BYTES, 9},
+    [BANDWIDTH] = {"speed", FORMAT_BANDWIDTH, 10},
+    [GPU_TIME] = {"on GPU", FORMAT_DURATION, 8},
+    [MEDIAN] = {"median", FORMAT_DURATION, 8},
+    [P95] = {"p95", FORMAT_DURATION, 8},
+    [MAX] = {"max", FORMAT_DURATION, 8},
+    [FIRST_COUNTER + COUNTER_SM_ACTIVE] = {"SMs", FORMAT_SHARE, 5},
+    [FIRST_COUNTER + COUNTER_OCCUPANCY] = {"warps", FORMAT_SHARE, 6},
+    [FIRST_COUNTER + COUNTER_TENSOR_ACTIVE] = {"tensor", FORMAT_SHARE, 7},
+    [FIRST_COUNTER + COUNTER_DRAM_BANDWIDTH] = {"DRAM", FORMAT_BANDWIDTH, 9},
+    [OCCUPANCY] = {"occ.", FORMAT_SHARE, 5},
+    [DURATIONS] = {"durations", FORMAT_CHART, HISTOGRAM_BINS},
+};
+
+static bool has_column(const struct viewer *viewer, int column)
+{
+    enum summary_subject subject = subject_of(viewer);
+    if (column == BYTES || column == BANDWIDTH)
+        return subject == SUMMARY_COPIES;
+    if (column == GPU_TIME)
+        return subject == SUMMARY_RANGES || subject == SUMMARY_OPERATORS;
+    if (column >= FIRST_COUNTER && column <= OCCUPANCY)
+        return subject == SUMMARY_KERNELS &&
+               (column == OCCUPANCY || viewer->document->trace->counters.samples.count > 0);
+    return true;
+}
+
+static size_t count_rows(const struct viewer *viewer)
+{
+    return table_of(viewer)->summary.rows.count;
+}
+
+static double tallest_bin(const struct summary_row *row)
+{
+    double tallest = 0;
+    for (int bin = 0; bin < HISTOGRAM_BINS; bin++)
+        tallest = fmax(tallest, row->histogram[bin]);
+    return tallest;
+}
+
+static void write_sparkline(const struct summary_row *row, char *text)
+{
+    for (int bin = 0; bin < HISTOGRAM_BINS && row->count > 1; bin++)
+        text += utf8proc_encode_char(rising_block(eighths(row->histogram[bin], tallest_bin(row))),
+                                     (uint8_t *)text);
+    *text = '\0';
+}
+
+static void summary_value(const struct viewer *viewer, size_t index, int column,
+                          struct value *value)
+{
+    const struct summary_table *table = table_of(viewer);
+    const struct summary_row *row = &table->summary.rows.at[index];
+    const struct kernel_usage *usage = table->usage ? &table->usage[index] : NULL;
+    const double numbers[FIRST_COUNTER] = {
+        [TOTAL] = (double)row->total_ns,
+        [SHARE] = (double)row->total_ns / fmax(1, (double)table->summary.total_ns),
+        [COUNT] = (double)row->count,
+        [BYTES] = row->bytes == UNKNOWN ? NAN : (double)row->bytes,
+        [BANDWIDTH] = summary_bandwidth(row),
+        [GPU_TIME] = row->launched.op_count ? (double)row->launched.gpu_ns : NAN,
+        [MEDIAN] = row->median_ns,
+        [P95] = (double)row->p95_ns,
+        [MAX] = (double)row->max_ns,
+    };
+    struct summary_label buffer;
+    if (column == NAME)
+        value_set_text(value, summary_label(table->document->trace, row, &buffer));
+    else if (column < FIRST_COUNTER)
+        value->number = numbers[column];
+    else if (column == DURATIONS)
+        write_sparkline(row, value->text);
+    else if (usage && column < OCCUPANCY)
+        value->number = usage->counters[column - FIRST_COUNTER];
+    else if (usage && usage->occupancy.limiter != LIMITER_UNKNOWN)
+        value->number = usage->occupancy.share;
+    value->color = column == DURATIONS ? COLOR_ACCENT : COLOR_PLAIN;
+}
+
+static void describe_histogram(const struct summary_row *row, struct page *page)
+{
+    for (int level = HISTOGRAM_HEIGHT; level-- > 0;) {
+        page_cut(page, FAINT, "%8s ", level ? "" : show_duration(row->min_ns).text);
+        for (int bin = 0; bin < HISTOGRAM_BINS; bin++) {
+            double height =
+                HISTOGRAM_HEIGHT * (double)row->histogram[bin] / tallest_bin(row) - level;
+            page_glyphs(page, TINTED(COLOR_ACCENT), rising_block(eighths(height, 1)), BIN_WIDTH);
+        }
+        page_cut(page, FAINT, " %s", level ? "" : show_duration(row->max_ns).text);
+        page_end_line(page);
+    }
+}
+
+static void describe_row(struct viewer *viewer, size_t index, struct page *page)
+{
+    const struct summary_table *table = table_of(viewer);
+    const struct trace *trace = table->document->trace;
+    const struct summary_row *row = &table->summary.rows.at[index];
+    struct summary_label buffer;
+    const char *label = summary_label(trace, row, &buffer);
+    page_cut(page, STRONG, "%s", label);
+    page_end_line(page);
+    if (row->max_ns > row->min_ns)
+        describe_histogram(row, page);
+    page_field(page, "median", "%s", show_duration(llround(row->median_ns)).text);
+    page_field(page, "p95", "%s", show_duration(row->p95_ns).text);
+    if (table->usage && trace_shape(trace, table->usage[index].typical)->kind == EVENT_KERNEL)
+        describe_occupancy(trace, table->usage[index].typical, page);
+    page_end_line(page);
+    if (summary_timer_misleads(row))
+        page_words(
+            page, TINTED(COLOR_WARNING),
+            "%s of these end before their GPU work does, so a CPU timer around them measures "
+            "only the launch.",
+            show_count(row->launched.early_ends).text);
+    if (table->usage && strcmp(label, trace_string(trace, row->name)) != 0)
+        page_field(page, "name", "%s", trace_string(trace, row->name));
+    page_end_line(page);
+    if (table->summary.name_count > table->summary.rows.count)
+        page_words(page, FAINT, "Only the largest %d of %s names are listed.", MOST_ROWS,
+                   show_count(table->summary.name_count).text);
+}
+
+static void go_to_longest(struct viewer *viewer, size_t row)
+{
+    const struct summary_table *table = table_of(viewer);
+    uint32_t event = table->summary.rows.at[row].longest;
+    panels_close(viewer);
+    if (table->document == viewer->document)
+        jump_to_event(viewer, event, ZOOM_TO_FIT);
+    else
+        jump_to_time(viewer, table->document->trace->start.at[event]);
+}
+
+static uint32_t stack_of_longest(const struct viewer *viewer, size_t row)
+{
+    const struct summary_table *table = table_of(viewer);
+    return table->document == viewer->document
+               ? event_stack(table->document->trace, table->summary.rows.at[row].longest)
+               : NONE;
+}
+
+static void describe_none(struct viewer *viewer, struct page *page)
+{
+    if (table_of(viewer)->is_current)
+        page_words(page, PLAIN, "There are no %s in this %s.", panels_current(viewer)->name,
+                   viewer->range.is_set ? "range" : "trace");
+}
+
+static const char *operators_absence(const struct viewer *viewer)
+{
+    return viewer->document->trace->totals.of_kind[EVENT_OPERATOR] ? NULL
+                                                                   : "The trace has no operators.";
+}
+
+static const struct table_type summary_table = {
+    .columns = columns,
+    .column_count = COUNT_OF(columns),
+    .sort_column = TOTAL,
+    .has_column = has_column,
+    .count = count_rows,
+    .value = summary_value,
+    .describe_row = describe_row,
+    .go = go_to_longest,
+    .stack = stack_of_longest,
+};
+
+#define SUMMARY_PANEL .prepare = prepare_summary, .table = &summary_table, .describe = describe_none
+
+const struct panel kernels_panel = {.name = "kernels", SUMMARY_PANEL};
+const struct panel calls_panel = {.name = "calls", SUMMARY_PANEL};
+const struct panel copies_panel = {.name = "copies", SUMMARY_PANEL};
+const struct panel ranges_panel = {.name = "ranges", SUMMARY_PANEL};
+const struct panel operators_panel = {
+    .name = "operators", .absence = operators_absence, SUMMARY_PANEL};

@@ -1,0 +1,144 @@
+#include "tui/viewer.h"
+
+#include "base/arith.h"
+#include "tui/actions.h"
+#include "tui/address.h"
+#include "tui/frame.h"
+#include "tui/timeline.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+enum {
+    QUICK_JOB_MS = 4,
+    PARTING_WAIT_MS = 200
+};
+
+void viewer_init(struct viewer *viewer, const struct view_options *options, int width, int height)
+{
+    *viewer = (struct viewer){
+        .options = options,
+        .has_colors = true,
+        .viewport = {.shown = {0, 1}, .limit = {0, 1}, .columns = 1},
+        .selection = NO_SELECTION,
+        .gap_walk.filter.causes = ANY_CAUSE,
+    };
+    jobs_init(&viewer->jobs);
+    viewer_resize(viewer, width, height);
+    loading_start(viewer);
+}
+
+bool viewer_free(struct viewer *viewer)
+{
+    if (!jobs_stop(&viewer->jobs, PARTING_WAIT_MS))
+        return false;
+    panels_free(&viewer->panels);
+    search_free(&viewer->search);
+    gap_walk_free(&viewer->gap_walk);
+    places_free(&viewer->places);
+    overview_free(&viewer->overview);
+    rows_free(&viewer->rows);
+    document_release(viewer->document);
+    document_release(viewer->baseline);
+    free(viewer->requests.copy);
+    free(viewer->requests.command);
+    return true;
+}
+
+void viewer_lay_out(struct viewer *viewer)
+{
+    viewer->layout = layout_screen(viewer->width, viewer->height, (int)viewer->rows.list.count,
+                                   panels_size(viewer));
+    int height = viewer->layout.lanes.height;
+    if (height > 0)
+        rows_scroll_by(&viewer->rows, 0, height);
+    if (viewer->layout.time_width != viewer->viewport.columns) {
+        viewer->viewport.columns = viewer->layout.time_width;
+        viewport_show(&viewer->viewport, viewer->viewport.shown);
+    }
+}
+
+static void fit_rows(struct viewer *viewer)
+{
+    struct layout roomiest = layout_screen(viewer->width, viewer->height, INT32_MAX, PANEL_SMALL);
+    rows_fit(&viewer->rows, roomiest.lanes.height);
+    viewer_lay_out(viewer);
+}
+
+void viewer_resize(struct viewer *viewer, int width, int height)
+{
+    viewer->width = width;
+    viewer->height = height;
+    fit_rows(viewer);
+    selection_keep_in_sight(viewer);
+}
+
+/* A record that arrives late can come before the first, which moves time 0. */
+static int64_t shift_between(const struct document *earlier, const struct document *later)
+{
+    int64_t from = earlier->trace->totals.epoch;
+    int64_t to = later->trace->totals.epoch;
+    return from == UNKNOWN || to == UNKNOWN ? 0 : clamp64(from - to, 0, later->trace->totals.end);
+}
+
+void viewer_set_document(struct viewer *viewer, struct document *document)
+{
+    struct document *earlier = viewer->document;
+    bool had_rows = viewer->rows.all.count > 0;
+    struct place place = had_rows ? place_here(viewer) : (struct place){0};
+
+    viewer->document = document;
+    viewer->selection = NO_SELECTION;
+    viewer->viewport.limit = document_whole(document);
+    rows_build(&viewer->rows, document);
+    fit_rows(viewer);
+    overview_free(&viewer->overview);
+
+    if (had_rows) {
+        places_shift(viewer, &place, shift_between(earlier, document));
+        place_restore(viewer, place);
+    }
+    search_restart(viewer);
+    panels_trace_changed(viewer);
+    if (!had_rows)
+        address_open(viewer, &viewer->options->address);
+    loading_keep_up(viewer);
+    document_release(earlier);
+}
+
+void viewer_key(struct viewer *viewer, int key)
+{
+    viewer->message[0] = '\0';
+    if (viewer->prompt.type)
+        prompt_key(viewer, key);
+    else
+        actions_run_key(viewer, key);
+}
+
+void viewer_draw(struct viewer *viewer, struct canvas *canvas)
+{
+    canvas_reset(canvas, viewer->width, viewer->height);
+    if (viewer->layout.too_small) {
+        draw_too_small(canvas);
+        return;
+    }
+    if (viewer->layout.lanes.height > 0)
+        draw_timeline(viewer, canvas);
+    panels_draw(viewer, canvas);
+    draw_header(viewer, canvas);
+    draw_footer(viewer, canvas);
+}
+
+void viewer_say(struct viewer *viewer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(viewer->message, sizeof viewer->message, format, arguments);
+    va_end(arguments);
+}
+
+void viewer_start_job(struct viewer *viewer, struct job *job, const struct job_type *type)
+{
+    jobs_start(&viewer->jobs, job, type, viewer->document);
+    jobs_await(&viewer->jobs, job, viewer, QUICK_JOB_MS);
+}
