@@ -216,8 +216,9 @@ void chrome_release(struct chrome_rows *rows, bool zero_is_untimed)
 {
     VEC(struct resolved_place) places = {0};
     struct pair_map streams = {0};
-    for (uint32_t id = 0; id < intern_count(&rows->places); id++)
-        vec_push(&places, resolve(rows, id, &streams));
+    vec_resize(&places, intern_count(&rows->places));
+    for (uint32_t id = 0; id < places.count; id++)
+        places.at[id] = resolve(rows, id, &streams);
 
     bool unlinked = false;
     for (size_t i = 0; i < rows->held.count; i++) {

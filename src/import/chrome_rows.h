@@ -22,7 +22,8 @@ struct chrome_row {
     int64_t key;
     uint32_t group;
     uint32_t name;
-    uint32_t thread; /* NONE until it has host events */
+    uint32_t thread;         /* NONE until it has host events */
+    bool has_launch_details; /* on a GPU, only a stream has, whatever its name */
 };
 
 /* Where on a GPU something happens. */

@@ -8,7 +8,6 @@
 #include <yajl/yajl_parse.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-#define WHITE_SPACE " \t\r\n"
 
 /* After an error: text to look for, white space apart, and what a new parser gets in its place. */
 struct landmark {
@@ -216,12 +215,17 @@ static void recover(struct scan *scan, uint64_t offset)
     scan->matched = 0;
 }
 
+static bool is_white_space(char c)
+{
+    return c == ' ' || c == '\n' || c == '\r' || c == '\t';
+}
+
 /* These two return how many bytes they used. */
 static size_t seek_landmark(struct scan *scan, const char *bytes, size_t length)
 {
     const char *text = scan->sought->text;
     for (size_t i = 0; i < length; i++) {
-        if (memchr(WHITE_SPACE, bytes[i], strlen(WHITE_SPACE)))
+        if (is_white_space(bytes[i]))
             continue;
         scan->matched = bytes[i] == text[scan->matched] ? scan->matched + 1 : bytes[i] == text[0];
         if (text[scan->matched] != '\0')
@@ -307,7 +311,7 @@ static bool conclude(struct scan *scan, const struct byte_stream *stream, const 
 bool json_recognise(const char *bytes, size_t length)
 {
     size_t at = byte_order_mark_length(bytes, length);
-    while (at < length && memchr(WHITE_SPACE, bytes[at], strlen(WHITE_SPACE)))
+    while (at < length && is_white_space(bytes[at]))
         at++;
     return at < length && (bytes[at] == '{' || bytes[at] == '[');
 }

@@ -53,6 +53,9 @@ void xla_read_event(struct xla_reader *reader, const struct json_record *event)
     else
         read.timing.end = read.timing.start;
 
+    if (json_has(event, FIELD_KERNEL_DETAILS) || json_has(event, FIELD_COPY_DETAILS))
+        reader->rows->rows.at[read.row].has_launch_details = true;
+
     if (phase == 'B' || phase == 'E') {
         uint32_t *open = pair_map_slot(&reader->open_events, read.row, 0);
         if (phase == 'B') {
@@ -212,12 +215,12 @@ static struct row_role role_of(const struct chrome_rows *rows, const struct chro
     const struct chrome_group *group = &rows->groups.at[row->group];
     const char *gpu = strstr(builder_string_text(rows->builder, group->name), GPU_PREFIX);
     const char *name = builder_string_text(rows->builder, row->name);
-    if (!gpu || !starts_with(name, STREAM_PREFIX))
+    bool named_stream = starts_with(name, STREAM_PREFIX);
+    if (!gpu || !(named_stream || row->has_launch_details))
         return (struct row_role){.kind = gpu || group->labelled_gpu ? ROW_REPEAT : ROW_HOST};
-    return (struct row_role){ROW_STREAM,
-                             {.pid = UNKNOWN,
-                              .device = detail_number(gpu, GPU_PREFIX),
-                              .stream = detail_number(name, STREAM_PREFIX)}};
+    int64_t stream = named_stream ? detail_number(name, STREAM_PREFIX) : (uint32_t)row->key;
+    return (struct row_role){
+        ROW_STREAM, {.pid = UNKNOWN, .device = detail_number(gpu, GPU_PREFIX), .stream = stream}};
 }
 
 static uint32_t shape_of(struct xla_reader *reader, const struct xla_event *event, bool on_stream,
@@ -269,8 +272,9 @@ bool xla_finish(struct xla_reader *reader)
 {
     struct chrome_rows *rows = reader->rows;
     VEC(struct row_role) roles = {0};
-    for (size_t i = 0; i < rows->rows.count; i++)
-        vec_push(&roles, role_of(rows, &rows->rows.at[i]));
+    vec_resize(&roles, rows->rows.count);
+    for (size_t i = 0; i < roles.count; i++)
+        roles.at[i] = role_of(rows, &rows->rows.at[i]);
 
     struct pair_map shapes = {0};
     bool left_out = false;

@@ -180,6 +180,16 @@ TEST(xla_goes_by_rows_whose_names_may_come_last)
     trace_free(trace);
 }
 
+TEST(an_xla_stream_may_have_any_name)
+{
+    struct trace *trace = load_json(
+        "[{'ph':'M','pid':5,'name':'process_name','args':{'name':'node7 /device:GPU:0'}},"
+        " {'ph':'X','pid':5,'tid':14,'ts':3,'dur':2,'name':'k','args':{'kernel_details':''}}]");
+    assert_int_equal(trace->totals.of_kind[EVENT_KERNEL], 1);
+    assert_int_equal(trace_op_stream(trace, 0)->id, 14);
+    trace_free(trace);
+}
+
 TEST(begin_and_end_events_pair_up_by_row)
 {
     struct trace *trace = load_json("[{'ph':'B','pid':'CPU functions','tid':1,'ts':1,'name':'a'},"
@@ -212,6 +222,7 @@ int main(void)
         cmocka_unit_test(a_peer_copy_names_its_other_end),
         cmocka_unit_test(a_merged_file_links_no_kernel_to_another_ranks_launch),
         cmocka_unit_test(xla_goes_by_rows_whose_names_may_come_last),
+        cmocka_unit_test(an_xla_stream_may_have_any_name),
         cmocka_unit_test(begin_and_end_events_pair_up_by_row),
         cmocka_unit_test(a_cancelled_load_gives_no_trace),
     };
