@@ -46,11 +46,23 @@ enum overlay {
     OVERLAY_COUNT
 };
 
+/* A gap has few causes, so the pass over all gaps visits only those. */
+struct sum {
+    struct idle_time idle;
+    uint32_t touched; /* a set of 1 << cause */
+};
+
+static void add(struct sum *sum, enum cause cause, int64_t time)
+{
+    sum->idle.causes[cause] += time;
+    sum->touched |= (uint32_t)(time > 0) << cause;
+}
+
 struct split {
     const struct trace *trace;
     const struct diagnosis *diagnosis;
     const struct lane *overlays[OVERLAY_COUNT]; /* NULL where they have nothing to say */
-    struct idle_time *idle;
+    struct sum *sum;
     int64_t from;
     int64_t to;
 };
@@ -64,15 +76,15 @@ static enum cause overlay_cause(const struct shape *shape, enum cause beneath)
     return shape->subtype == OVERHEAD_LOAD ? CAUSE_LOAD : CAUSE_PROFILER;
 }
 
-static void charge_beneath(const struct split *split, int overlay, int64_t from, int64_t to,
-                           enum cause cause)
+static void charge_overlaid(const struct split *split, int overlay, int64_t from, int64_t to,
+                            enum cause cause)
 {
     const struct trace *trace = split->trace;
     int overlay_stop = cause == CAUSE_HOST ? OVERLAY_UNOWNED_OVERHEAD : OVERLAY_COUNT;
     while (overlay < overlay_stop && !split->overlays[overlay])
         overlay++;
     if (overlay >= overlay_stop || from >= to) {
-        split->idle->causes[cause] += to - from;
+        add(split->sum, cause, to - from);
         return;
     }
     const struct lane *lane = split->overlays[overlay];
@@ -80,11 +92,21 @@ static void charge_beneath(const struct split *split, int overlay, int64_t from,
          event < lane_stop(lane) && trace->start.at[event] < to; event++) {
         int64_t start = clamp64(trace->start.at[event], from, to);
         int64_t end = clamp64(trace->end.at[event], start, to);
-        charge_beneath(split, overlay + 1, from, start, cause);
-        split->idle->causes[overlay_cause(trace_shape(trace, event), cause)] += end - start;
+        charge_overlaid(split, overlay + 1, from, start, cause);
+        add(split->sum, overlay_cause(trace_shape(trace, event), cause), end - start);
         from = end;
     }
-    charge_beneath(split, overlay + 1, from, to, cause);
+    charge_overlaid(split, overlay + 1, from, to, cause);
+}
+
+static inline void charge_thread_time(const struct split *split, int64_t from, int64_t to,
+                                      enum cause cause)
+{
+    if (split->overlays[OVERLAY_THREAD_OVERHEAD] || split->overlays[OVERLAY_UNOWNED_OVERHEAD] ||
+        split->overlays[OVERLAY_DRIVER_CALLS])
+        charge_overlaid(split, 0, from, to, cause);
+    else
+        add(split->sum, cause, to - from);
 }
 
 static enum cause call_cause(const struct trace *trace, uint32_t call)
@@ -138,13 +160,14 @@ static void find_overlays(struct split *split, uint32_t launch)
             lane_if_active(split, &trace->lanes.at[unowned]);
 }
 
-/* Where records are missing, a launch without an operation may have kept the device busy. */
-static bool lost_its_work(const struct trace *trace, uint32_t call)
+/* Most gaps hold a call or two. */
+static uint32_t first_call_ending_after(const struct trace *trace, uint32_t launch, int64_t time)
 {
-    const struct shape *shape = trace_shape(trace, call);
-    return (trace->totals.dropped > 0 || trace->totals.untimed > 0) &&
-           (shape->subtype == CALL_LAUNCH || shape->subtype == CALL_GRAPH_LAUNCH) &&
-           !(shape->flags & (SHAPE_FAILED | SHAPE_CAPTURED)) && trace_first_op(trace, call) == NONE;
+    const struct lane *lane = trace_lane(trace, launch);
+    for (uint32_t call = launch; launch - call < LANE_BLOCK; call--)
+        if (call == lane->first || trace->end.at[call - 1] <= time)
+            return call;
+    return lane_first_ending(trace, lane, time);
 }
 
 /* Charges [split->from, until) to what the launching thread did. */
@@ -153,27 +176,22 @@ static void charge_thread(struct split *split, uint32_t launch, int64_t until)
     const struct trace *trace = split->trace;
     const struct lane *lane = trace_lane(trace, launch);
     find_overlays(split, launch);
-    uint32_t call = launch;
-    while (call > lane->first && trace->end.at[call - 1] > split->from)
-        call--;
+    uint32_t call = first_call_ending_after(trace, launch, split->from);
     int64_t time = split->from;
     for (; call <= launch && time < until; call++) {
         int64_t start = clamp64(trace->start.at[call], time, until);
         int64_t end = clamp64(trace->end.at[call], start, until);
         split->overlays[OVERLAY_DRIVER_CALLS] =
             end - start > SLOW_CALL ? thread_lane(trace, lane->owner, LANE_CALLS, 1) : NULL;
-        charge_beneath(split, 0, time, start, CAUSE_HOST);
-        charge_beneath(split, 0, start, end, call_cause(trace, call));
+        charge_thread_time(split, time, start, CAUSE_HOST);
+        charge_thread_time(split, start, end, call_cause(trace, call));
         time = end;
-        if (lost_its_work(trace, call))
-            break;
     }
-    split->idle->causes[CAUSE_UNKNOWN] += until - time;
 }
 
 static void charge(const struct split *split, int64_t from, int64_t to, enum cause cause)
 {
-    split->idle->causes[cause] += overlap64(from, to, split->from, split->to);
+    add(split->sum, cause, overlap64(from, to, split->from, split->to));
 }
 
 /* Charges the time from `ready`, when the operation was launched and the device free. */
@@ -225,50 +243,64 @@ static uint32_t first_blind_spot_after(const struct diagnosis *diagnosis,
 
 static void split_gap(const struct trace *trace, const struct diagnosis *diagnosis,
                       const struct device_diagnosis *device, const struct gap *gap, int64_t from,
-                      int64_t to, struct idle_time *idle)
+                      int64_t to, struct sum *sum)
 {
     uint32_t spot = first_blind_spot_after(diagnosis, device, from);
     uint32_t spots_stop = device->first_blind_spot + device->blind_spot_count;
-    idle->total = max64(0, to - from);
+
     for (; from < to; spot++) {
         struct blind_spot blind = {to, to};
         if (spot < spots_stop)
             blind = diagnosis->blind_spots.at[spot];
-        struct split split = {trace, diagnosis, {0}, idle, from, clamp64(blind.start, from, to)};
+        struct split split = {trace, diagnosis, {0}, sum, from, clamp64(blind.start, from, to)};
         if (split.from < split.to)
             charge_seen(&split, gap);
         from = min64(blind.end, to);
-        idle->causes[CAUSE_UNKNOWN] += from - split.to;
+        add(sum, CAUSE_UNKNOWN, from - split.to);
     }
 }
 
 struct idle_time gap_causes_within(const struct trace *trace, const struct diagnosis *diagnosis,
                                    const struct gap *gap, int64_t from, int64_t to)
 {
-    struct idle_time idle = {0};
     from = clamp64(from, gap_start(trace, gap), gap_end(trace, gap));
     to = clamp64(to, from, gap_end(trace, gap));
+    struct sum sum = {.idle.total = to - from};
     split_gap(trace, diagnosis, &diagnosis->devices.at[gap_device(trace, gap)], gap, from, to,
-              &idle);
-    return idle;
+              &sum);
+    return sum.idle;
+}
+
+/* Empties the sum into the device's, and returns its largest cause. */
+static enum cause settle(struct sum *sum, struct device_diagnosis *device)
+{
+    enum cause largest = CAUSE_UNKNOWN;
+    int64_t most = sum->idle.causes[CAUSE_UNKNOWN];
+    for (; sum->touched; sum->touched &= sum->touched - 1) {
+        enum cause cause = __builtin_ctz(sum->touched);
+        int64_t time = sum->idle.causes[cause];
+        largest = time > most ? cause : largest;
+        most = max64(most, time);
+        device->causes[cause] += time;
+        sum->idle.causes[cause] = 0;
+    }
+    return largest;
 }
 
 bool find_causes(const struct analysis *analysis)
 {
     const struct trace *trace = analysis->trace;
     struct diagnosis *diagnosis = analysis->diagnosis;
+    struct sum sum = {0};
     for (size_t i = 0; i < diagnosis->devices.count; i++) {
         struct device_diagnosis *device = &diagnosis->devices.at[i];
         for (uint32_t n = device->first_gap; n < device->first_gap + device->gap_count; n++) {
             if (!analysis_goes_on(analysis, "explaining gaps", n, diagnosis->gaps.count))
                 return false;
             struct gap *gap = &diagnosis->gaps.at[n];
-            struct idle_time idle = {0};
             split_gap(trace, diagnosis, device, gap, gap_start(trace, gap), gap_end(trace, gap),
-                      &idle);
-            gap->cause = idle_main_cause(&idle);
-            for (int cause = 0; cause < CAUSE_COUNT; cause++)
-                device->causes[cause] += idle.causes[cause];
+                      &sum);
+            gap->cause = settle(&sum, device);
         }
     }
     return true;

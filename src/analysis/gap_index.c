@@ -71,6 +71,18 @@ uint32_t gap_first_ending(const struct trace *trace, const struct diagnosis *dia
     return low;
 }
 
+uint32_t gap_first_ending_near(const struct trace *trace, const struct diagnosis *diagnosis,
+                               uint32_t device, int64_t time, uint32_t near)
+{
+    uint32_t stop = gaps_stop(diagnosis, device);
+    if (near >= diagnosis->devices.at[device].first_gap && near < stop &&
+        gap_end(trace, &diagnosis->gaps.at[near]) <= time)
+        for (uint32_t gap = near + 1; gap < stop && gap - near <= GAPS_PER_SUM; gap++)
+            if (gap_end(trace, &diagnosis->gaps.at[gap]) > time)
+                return gap;
+    return gap_first_ending(trace, diagnosis, device, time);
+}
+
 uint32_t gap_at(const struct trace *trace, const struct diagnosis *diagnosis, uint32_t device,
                 int64_t time)
 {

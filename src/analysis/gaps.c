@@ -4,6 +4,10 @@
 #include "analysis/passes.h"
 #include "base/sort.h"
 
+enum {
+    MAX_CALLS_TO_LOST_LAUNCH = 1024
+};
+
 struct device_stream {
     uint32_t device;
     uint32_t stream;
@@ -42,24 +46,59 @@ static bool sweep_device(const struct analysis *analysis, struct merge *merge,
     return true;
 }
 
-/* Joins the losses of the processes that `users` marks with this device. */
+typedef VEC(struct blind_spot) blind_spots;
+
+static bool begins_before(const struct blind_spot *a, const struct blind_spot *b)
+{
+    return a->start < b->start;
+}
+DEFINE_SORT(sort_spots, struct blind_spot, begins_before)
+
+/* Where records are missing, a launch without an operation may have filled the gap. */
+static void add_lost_launch(const struct trace *trace, const struct gap *gap, blind_spots *spots)
+{
+    uint32_t launch = op_launch(trace, gap->next);
+    int64_t from = INT64_MAX;
+    for (uint32_t call = launch == NONE ? NONE : event_before(trace, launch);
+         call != NONE &&
+         (trace_first_op(trace, call) == NONE || trace->end.at[call] > gap_start(trace, gap)) &&
+         launch - call <= MAX_CALLS_TO_LOST_LAUNCH;
+         call = event_before(trace, call)) {
+        const struct shape *shape = trace_shape(trace, call);
+        if ((shape->subtype == CALL_LAUNCH || shape->subtype == CALL_GRAPH_LAUNCH) &&
+            !(shape->flags & (SHAPE_FAILED | SHAPE_CAPTURED)) &&
+            trace_first_op(trace, call) == NONE)
+            from = max64(trace->end.at[call], gap_start(trace, gap));
+    }
+    if (from < gap_end(trace, gap))
+        vec_push(spots, (struct blind_spot){from, gap_end(trace, gap)});
+}
+
+/* `users` marks the processes that use this device with its index plus 1. */
 static void find_blind_spots(const struct analysis *analysis, const uint32_t *users, uint32_t index)
 {
+    const struct trace *trace = analysis->trace;
     struct diagnosis *diagnosis = analysis->diagnosis;
     struct device_diagnosis *device = &diagnosis->devices.at[index];
-    device->first_blind_spot = (uint32_t)diagnosis->blind_spots.count;
-    for (size_t i = 0; i < analysis->trace->losses.count && device->gap_count > 0; i++) {
-        const struct loss *loss = &analysis->trace->losses.at[i];
-        if (users[loss->process] != index + 1 || loss->end <= loss->start)
-            continue;
-        if (device->blind_spot_count > 0 && loss->start <= vec_last(&diagnosis->blind_spots).end) {
-            struct blind_spot *spot = &vec_last(&diagnosis->blind_spots);
-            spot->end = max64(spot->end, loss->end);
-        } else {
-            vec_push(&diagnosis->blind_spots, (struct blind_spot){loss->start, loss->end});
-            device->blind_spot_count++;
-        }
+    blind_spots spots = {0};
+    for (size_t i = 0; i < trace->losses.count && device->gap_count > 0; i++) {
+        const struct loss *loss = &trace->losses.at[i];
+        if (users[loss->process] == index + 1 && loss->start < loss->end)
+            vec_push(&spots, (struct blind_spot){loss->start, loss->end});
     }
+    if (trace->totals.dropped > 0 || trace->totals.untimed > 0)
+        for (uint32_t i = 0; i < device->gap_count; i++)
+            add_lost_launch(trace, &diagnosis->gaps.at[device->first_gap + i], &spots);
+    sort_spots(spots.at, spots.count);
+
+    device->first_blind_spot = (uint32_t)diagnosis->blind_spots.count;
+    for (size_t i = 0; i < spots.count; device->blind_spot_count++) {
+        struct blind_spot joined = spots.at[i];
+        for (; i < spots.count && spots.at[i].start <= joined.end; i++)
+            joined.end = max64(joined.end, spots.at[i].end);
+        vec_push(&diagnosis->blind_spots, joined);
+    }
+    vec_free(&spots);
 }
 
 static void set_span(struct diagnosis *diagnosis)

@@ -84,6 +84,10 @@ struct idle_time idle_between(const struct trace *trace, const struct diagnosis 
 uint32_t gap_first_ending(const struct trace *trace, const struct diagnosis *diagnosis,
                           uint32_t device, int64_t time);
 
+/* The same, and quicker where that is one of the few gaps after `near`, which may be any number. */
+uint32_t gap_first_ending_near(const struct trace *trace, const struct diagnosis *diagnosis,
+                               uint32_t device, int64_t time, uint32_t near);
+
 /* The device's gap with start <= time < end, or NONE. */
 uint32_t gap_at(const struct trace *trace, const struct diagnosis *diagnosis, uint32_t device,
                 int64_t time);

@@ -74,6 +74,7 @@ static void publish(const struct analysis *analysis, const struct site_table *si
     struct finding *finding = &vec_last(&diagnosis->findings);
     finding->first_instance = finding->worst = (uint32_t)diagnosis->instances.count;
     finding->instance_count = (uint32_t)candidate->instances.count;
+    vec_reserve(&diagnosis->instances, diagnosis->instances.count + candidate->instances.count);
     sort_instances(candidate->instances.at, candidate->instances.count);
     for (size_t i = 0; i < candidate->instances.count; i++) {
         const struct instance *instance = &candidate->instances.at[i];

@@ -69,7 +69,8 @@ int64_t dependency_release(const struct trace *trace, const struct dependency *d
 }
 
 /* The gap that a wait returned into, where the work that ends it came from its process later. */
-static uint32_t gap_after_wait(const struct analysis *analysis, const struct wait *wait)
+static uint32_t gap_after_wait(const struct analysis *analysis, const struct wait *wait,
+                               uint32_t near)
 {
     const struct trace *trace = analysis->trace;
     const struct diagnosis *diagnosis = analysis->diagnosis;
@@ -79,7 +80,7 @@ static uint32_t gap_after_wait(const struct analysis *analysis, const struct wai
         return NONE;
     uint32_t device = trace_op_stream(trace, op)->device;
     int64_t returned = max64(trace->end.at[wait->call], trace->end.at[op]);
-    uint32_t index = gap_first_ending(trace, diagnosis, device, returned);
+    uint32_t index = gap_first_ending_near(trace, diagnosis, device, returned, near);
     if (index == diagnosis->devices.at[device].first_gap + diagnosis->devices.at[device].gap_count)
         return NONE;
     const struct gap *gap = &diagnosis->gaps.at[index];
@@ -103,7 +104,7 @@ void cost_waits(const struct analysis *analysis)
     int64_t uncharged = 0;
     for (size_t i = 0; i < diagnosis->waits.count; i++) {
         struct wait *wait = &diagnosis->waits.at[i];
-        wait->gap = gap_after_wait(analysis, wait);
+        wait->gap = gap_after_wait(analysis, wait, shared_gap);
         if (wait->gap == NONE)
             continue;
         if (wait->gap != shared_gap)
@@ -114,36 +115,25 @@ void cost_waits(const struct analysis *analysis)
     }
 }
 
-static void hold(struct stream_wait *wait, enum hold_reason reason, int64_t *time, int64_t until)
-{
-    until = clamp64(until, *time, wait->end);
-    wait->held[reason] += until - *time;
-    *time = until;
-    if (wait->held[reason] > wait->held[wait->reason])
-        wait->reason = reason;
-}
-
-/* `drained` is when the stream's earlier work ended, or UNKNOWN. */
-static struct stream_wait split_stream_wait(const struct trace *trace, uint32_t op, int64_t drained,
-                                            const struct dependency *dependency)
+/* Adds the time from `from` to the operation's start to `held`, by reason. */
+static void split_stream_wait(const struct trace *trace, uint32_t op, int64_t from,
+                              const struct dependency *dependency, int64_t *held)
 {
     uint32_t launch = op_launch(trace, op);
     int64_t end = trace->start.at[op];
-    if (drained == UNKNOWN)
-        drained = launch == NONE ? end : trace->start.at[launch];
-    struct stream_wait wait = {min64(drained, end), end, {0}, HOLD_LATENCY, NONE};
-    int64_t time = wait.start;
-    if (launch != NONE) {
-        hold(&wait, HOLD_HOST, &time, trace->end.at[launch]);
-        if (dependency) {
-            hold(&wait, dependency->reason, &time, dependency_release(trace, dependency, time));
-            wait.on = dependency->on;
-        }
-        hold(&wait, HOLD_LATENCY, &time, time + min64(LAUNCH_LATENCY, end - time));
+    if (launch == NONE) {
+        held[HOLD_UNKNOWN] += end - from;
+        return;
     }
-    bool first_of_launch = launch != NONE && trace_first_op(trace, launch) == op;
-    hold(&wait, first_of_launch ? HOLD_QUEUE : HOLD_UNKNOWN, &time, end);
-    return wait;
+    int64_t launched = clamp64(trace->end.at[launch], from, end);
+    int64_t released = dependency_release(trace, dependency, launched);
+    held[HOLD_HOST] += launched - from;
+    if (dependency)
+        held[dependency->reason] += released - launched;
+    held[HOLD_LATENCY] += min64(LAUNCH_LATENCY, end - released);
+    if (end - released > LAUNCH_LATENCY)
+        held[trace_first_op(trace, launch) == op ? HOLD_QUEUE : HOLD_UNKNOWN] +=
+            end - released - LAUNCH_LATENCY;
 }
 
 struct stream_wait stream_wait_before(const struct trace *trace, const struct diagnosis *diagnosis,
@@ -154,7 +144,20 @@ struct stream_wait stream_wait_before(const struct trace *trace, const struct di
     int64_t drained = trace->blocks.at[lane->first_block + block].reach;
     for (uint32_t earlier = lane->first + block * LANE_BLOCK; earlier < op; earlier++)
         drained = max64(drained, trace->end.at[earlier]);
-    return split_stream_wait(trace, op, drained, dependency_of(diagnosis, op));
+    if (op == lane->first)
+        drained = trace->start.at[op_launch(trace, op) == NONE ? op : trace_launch(trace, op)];
+
+    const struct dependency *dependency = dependency_of(diagnosis, op);
+    struct stream_wait wait = {min64(drained, trace->start.at[op]),
+                               trace->start.at[op],
+                               {0},
+                               HOLD_LATENCY,
+                               dependency ? dependency->on : NONE};
+    split_stream_wait(trace, op, wait.start, dependency, wait.held);
+    for (int reason = 0; reason < HOLD_REASON_COUNT; reason++)
+        if (wait.held[reason] > wait.held[wait.reason])
+            wait.reason = reason;
+    return wait;
 }
 
 static void sum_lane(const struct trace *trace, struct diagnosis *diagnosis,
@@ -167,11 +170,8 @@ static void sum_lane(const struct trace *trace, struct diagnosis *diagnosis,
         if (*next_dependency < diagnosis->dependencies.count &&
             diagnosis->dependencies.at[*next_dependency].op == op)
             dependency = &diagnosis->dependencies.at[(*next_dependency)++];
-        if (drained != UNKNOWN && drained < trace->start.at[op]) {
-            struct stream_wait wait = split_stream_wait(trace, op, drained, dependency);
-            for (int reason = 0; reason < HOLD_REASON_COUNT; reason++)
-                stream->held[reason] += wait.held[reason];
-        }
+        if (drained != UNKNOWN && drained < trace->start.at[op])
+            split_stream_wait(trace, op, drained, dependency, stream->held);
         drained = max64(drained, trace->end.at[op]);
         stream->queue_time = add_saturating(
             stream->queue_time, trace->start.at[op] - diagnosis->stream_queues.arrivals.at[op]);

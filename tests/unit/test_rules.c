@@ -193,8 +193,8 @@ TEST(idle_time_after_a_launch_whose_record_was_lost_is_unknown)
     kernel("third", 5000, 5008, 5100);
     diagnose_scene();
     assert_idle(CAUSE_HOST, 100);
-    assert_idle(CAUSE_UNKNOWN, 4800);
-    assert_int_equal(scene.diagnosis->findings.count, 0);
+    assert_idle(CAUSE_UNKNOWN, 5008 - 204);
+    assert_int_equal(scene.diagnosis->findings.at[0].saving, MICROSECONDS(196));
     assert_gap_says("Records were lost");
 }
 
@@ -245,7 +245,7 @@ TEST(a_stream_that_waits_on_a_busy_device_says_for_what)
     diagnose_scene();
     assert_says(explain_stream_wait(scene.trace, scene.diagnosis, 1), "legacy default stream");
     assert_says(explain_stream_wait(scene.trace, scene.diagnosis, 3), "waiting for the host");
-    assert_says(explain_stream_wait(scene.trace, scene.diagnosis, 3), "GPU busy for 100%");
+    assert_says(explain_stream_wait(scene.trace, scene.diagnosis, 3), "GPU busy for 99.9%");
 }
 
 TEST(a_long_sync_on_a_busy_device_costs_nothing)

@@ -81,7 +81,11 @@ static void scan(const struct search *search, const struct lane *calls)
 
 static void find(const struct search *search)
 {
-    search_threads(search, scan);
+    for (size_t i = 0; i < search->trace->shapes.count; i++) {
+        const struct shape *shape = &search->trace->shapes.at[i];
+        if (shape->kind == EVENT_CALL && shape->subtype == CALL_FREE)
+            return search_threads(search, scan);
+    }
 }
 
 static void change(struct replay *replay, const struct instance *instance)
