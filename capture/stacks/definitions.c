@@ -68,6 +68,11 @@ void definitions_start(void)
     pthread_atfork(before_fork, definitions_unlock, after_fork_in_child);
 }
 
+static uint64_t hash_of(const void *bytes, size_t size, uint64_t seed)
+{
+    return XXH3_64bits_withSeed(bytes, size, seed);
+}
+
 /* The entry with this hash, or else an emptied one for it. */
 static struct entry *find_entry(uint64_t hash)
 {
@@ -129,16 +134,16 @@ static const char *mapped_path(uintptr_t address)
 
 uint32_t define_module(const struct module *module)
 {
-    uint64_t hash = XXH64(module->name, strlen(module->name), module->base + RECORD_MODULE);
-    struct entry *entry = find_entry(XXH64(module->build_id, module->build_id_size, hash));
+    uint64_t hash = hash_of(module->name, strlen(module->name), module->base + RECORD_MODULE);
+    const void *build_id = module->build_id ? (const void *)module->build_id : "";
+    struct entry *entry = find_entry(hash_of(build_id, module->build_id_size, hash));
     if (entry->number)
         return entry->number;
     const char *path = *module->name == '/' ? NULL : mapped_path(module->inside);
     path = path ? path : module->name;
     struct record record = begin_record(RECORD_MODULE);
     put_text(&record, path);
-    put_bytes(&record, module->build_id ? (const void *)module->build_id : "",
-              module->build_id_size);
+    put_bytes(&record, build_id, module->build_id_size);
     struct stat status;
     if (!module->build_id && stat(path, &status) == 0) {
         put_uint(&record, status.st_size);
@@ -150,7 +155,7 @@ uint32_t define_module(const struct module *module)
 uint32_t define_native_frame(uint32_t module, uint64_t address)
 {
     const uint64_t key[] = {module, address};
-    struct entry *entry = find_entry(XXH64(key, sizeof key, RECORD_NATIVE_FRAME));
+    struct entry *entry = find_entry(hash_of(key, sizeof key, RECORD_NATIVE_FRAME));
     if (entry->number || !module)
         return entry->number;
     struct record record = begin_record(RECORD_NATIVE_FRAME);
@@ -161,8 +166,8 @@ uint32_t define_native_frame(uint32_t module, uint64_t address)
 
 uint32_t define_python_frame(const char *function, const char *file, uint32_t line)
 {
-    uint64_t hash = XXH64(function, strlen(function), (uint64_t)line << 8 | RECORD_PYTHON_FRAME);
-    struct entry *entry = find_entry(XXH64(file, strlen(file), hash));
+    uint64_t hash = hash_of(function, strlen(function), (uint64_t)line << 8 | RECORD_PYTHON_FRAME);
+    struct entry *entry = find_entry(hash_of(file, strlen(file), hash));
     if (entry->number)
         return entry->number;
     struct record record = begin_record(RECORD_PYTHON_FRAME);
@@ -176,7 +181,7 @@ uint32_t define_stack(const uint32_t *frames, size_t count)
 {
     if (count == 0)
         return 0;
-    struct entry *entry = find_entry(XXH64(frames, count * sizeof *frames, RECORD_STACK));
+    struct entry *entry = find_entry(hash_of(frames, count * sizeof *frames, RECORD_STACK));
     if (entry->number)
         return entry->number;
     struct record record = begin_record(RECORD_STACK);

@@ -39,3 +39,6 @@ libgapscope_so_SOURCES += \
     capture/stacks/stacks.h \
     capture/stacks/unwind.c \
     capture/stacks/unwind.h
+
+check_PROGRAMS += tests/stacks/dump_stacks tests/unit/test_stack_policy tests/unit/test_stacks
+tests_unit_test_stack_policy_SOURCES = tests/unit/test_stack_policy.c capture/stacks/policy.c

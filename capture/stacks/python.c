@@ -160,7 +160,8 @@ static struct known_frame define_place(bool trusted, const struct place *place)
     if (!read_string(trusted, place->name, function) || !read_string(trusted, place->file, file))
         return (struct known_frame){0};
     struct known_frame frame = {.is_autograd = strstr(file, "/torch/autograd/") != NULL};
-    if (strcmp(file, "<shim>") != 0) { /* 3.12's stand-in for a call from C */
+    /* The interpreter's own frames: 3.12's for a call from C, and later ones' under __init__. */
+    if (strcmp(file, "<shim>") != 0 && strcmp(file, "__init__") != 0) {
         frame.number = define_python_frame(function, file, read_line(trusted, place));
         if (!frame.number)
             return frame;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* tests/capture/test_python_stacks.py tries each row whose interpreter is installed. */
+/* tests/stacks/test_python_stacks.py tries each row whose interpreter is installed. */
 static const struct python_layout layouts[] = {
     {10, false, {176, 24, -1}, {24, 32, 96, 0}, {40, 104, 112, 120, 0, 0}, {48, 72, 2}},
     {11, false, {152, 56, 8}, {48, 32, 56, 0}, {72, 112, 128, 136, 184, 0}, {48, 72, 2}},

@@ -35,8 +35,8 @@ struct sighting {
 
 struct sampled_thread {
     _Atomic int state; /* enum slot_state */
-    _Atomic uintptr_t python_state;
     uint32_t tid;
+    _Atomic uintptr_t python_state;
     pthread_t handle;
     clockid_t clock;
     /* The rest is the sampler's own. */

@@ -5,10 +5,7 @@
 
 #include "base/error.h"
 
-/* Appends what the file lacks and this machine's binaries can tell. Reading it warns of the rest.
- */
+/* Appends the names that this machine's binaries can give. Reading the file warns of the rest. */
 bool symbols_append(const char *trace_path, struct error *error);
-
-int command_resolve(int argc, char **argv);
 
 #endif

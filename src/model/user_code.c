@@ -30,7 +30,7 @@ static const char *const platform_folders[] = {
 };
 
 static const char *const platform_modules[] = {
-    "libgapscope.so*", "linux-vdso*", "ld-*.so*", "libc.so*", "libc-*.so", "libm.so*",
+    "libgapscope*.so", "linux-vdso*", "ld-*.so*", "libc.so*", "libc-*.so", "libm.so*",
     "libpthread*", "libdl.so*", "libstdc++*", "libc++*", "libgcc_s*", "libgomp*", "libomp*",
     "libiomp*", "libffi*", "libasan*", "libtsan*", "libcuda.so*", "libcudart*", "libcupti*",
     "libcublas*", "libcudnn*", "libcufft*", "libcurand*", "libcusolver*", "libcusparse*",
