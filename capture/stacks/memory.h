@@ -19,13 +19,16 @@ static inline bool range_holds(struct address_range range, uintptr_t address)
     return address >= range.low && address < range.high;
 }
 
-/* Copies through the kernel, which cannot fault. Returns how many of the bytes were readable. */
+/* Copies through the kernel, which cannot fault. Returns the bytes before the first unreadable. */
+static inline size_t memory_gather(void *out, size_t size, const struct iovec *places, size_t count)
+{
+    ssize_t copied = process_vm_readv(getpid(), &(struct iovec){out, size}, 1, places, count, 0);
+    return copied < 0 ? 0 : (size_t)copied;
+}
+
 static inline size_t memory_read_some(void *out, uintptr_t address, size_t size)
 {
-    struct iovec to = {out, size};
-    struct iovec from = {(void *)address, size};
-    ssize_t copied = process_vm_readv(getpid(), &to, 1, &from, 1, 0);
-    return copied < 0 ? 0 : (size_t)copied;
+    return memory_gather(out, size, &(struct iovec){(void *)address, size}, 1);
 }
 
 /* `trusted` says that the address is known to be good, which saves the system call. */

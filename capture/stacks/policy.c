@@ -10,7 +10,7 @@ enum {
     LAUNCH_PRICE = 200,
     CREDIT_NS = 100000000,
     /* More than this is a page fault or another process's turn, not the stack's own cost. */
-    MAX_CHARGE_NS = 100000,
+    MAX_CHARGE_NS = 250000,
 };
 
 static bool afford(struct stack_policy *policy, struct allowance *allowance, int64_t now)

@@ -10,7 +10,8 @@
 
 enum {
     CACHE_SLOTS = 1 << 13,
-    MAX_STEPS = 1024,
+    MAX_FRAMES = MAX_STACK_DEPTH, /* with the interpreter's own */
+    PAGE_BYTES = 4096,
     MAX_OBJECT = 256,
     MAX_LINE_TABLE = 1 << 18,
     REFERENCE_TAGS = 3, /* the low bits of a frame's pointer to its code */
@@ -24,6 +25,12 @@ static struct {
     size_t object_header; /* it ends with the type; a length comes next */
     struct address_range eval_loop;
 } python;
+
+struct raw_frame {
+    uintptr_t code;
+    uint64_t instruction;
+    uint32_t bytecode_copy;
+};
 
 /* An instruction. A freed code object's address is soon reused, so its parts are compared too. */
 struct place {
@@ -170,42 +177,32 @@ static struct known_frame define_place(bool trusted, const struct place *place)
     return slot->frame = frame;
 }
 
-static uint64_t instruction_offset(bool trusted, const uint8_t *frame, const uint8_t *code,
-                                   uintptr_t code_address)
+static uint64_t instruction_offset(bool trusted, const struct raw_frame *frame, const uint8_t *code)
 {
     const struct python_layout *layout = python.layout;
-    int64_t offset = 0;
-    if (layout->code.bytecode) {
-        uintptr_t start = code_address + layout->code.bytecode;
-        if (layout->frame.bytecode_copy)
-            start = pointer_at(trusted, field(code, layout->code.bytecode_copies, 8) + 8 +
-                                            8 * field(frame, layout->frame.bytecode_copy, 4));
-        offset = (int64_t)(field(frame, layout->frame.instruction, 8) - start);
-    } else {
-        offset = 2 * (int64_t)(int32_t)field(frame, layout->frame.instruction, 4);
+    uintptr_t start = frame->code + layout->code.bytecode;
+    if (frame->bytecode_copy) {
+        uintptr_t copies = field(code, layout->code.bytecode_copies, 8);
+        start = pointer_at(trusted, copies + 8 + 8 * (uintptr_t)frame->bytecode_copy);
     }
+    int64_t offset = layout->code.bytecode ? (int64_t)(frame->instruction - start)
+                                           : 2 * (int64_t)(int32_t)frame->instruction;
     return offset < 0 ? 0 : offset; /* a frame that has not begun */
 }
 
-static struct known_frame define_frame(bool trusted, const uint8_t *frame)
+static struct known_frame define_frame(bool trusted, const struct raw_frame *frame,
+                                       const uint8_t *code)
 {
     const struct python_layout *layout = python.layout;
-    uintptr_t address = field(frame, layout->frame.code, 8) & ~(uintptr_t)REFERENCE_TAGS;
-    uint8_t code[MAX_OBJECT];
-    if (!address ||
-        (trusted && pointer_at(true, address + python.object_header - 8) != python.code_type))
-        return (struct known_frame){0};
-    size_t size = layout->code.bytecode ? layout->code.bytecode : layout->code.line_table + 8U;
-    if (!memory_read(trusted, code, address, size) ||
-        field(code, python.object_header - 8, 8) != python.code_type)
+    if (field(code, python.object_header - 8, 8) != python.code_type)
         return (struct known_frame){0};
     struct place place = {
-        .code = address,
+        .code = frame->code,
         .name = field(code, layout->code.name, 8),
         .file = field(code, layout->code.file, 8),
         .line_table = field(code, layout->code.line_table, 8),
         .first_line = field(code, layout->code.first_line, 8),
-        .offset = instruction_offset(trusted, frame, code, address),
+        .offset = instruction_offset(trusted, frame, code),
     };
     return define_place(trusted, &place);
 }
@@ -224,25 +221,70 @@ static uintptr_t innermost_frame(const struct python_thread *thread)
     return frame;
 }
 
+/* A frame's callers mostly lie just below it, so one system call fetches its page up to it. */
+static const uint8_t *fetch_frame(struct address_range *fetched, uintptr_t address, size_t size)
+{
+    static uint8_t bytes[PAGE_BYTES + MAX_OBJECT];
+    if (!range_holds(*fetched, address) || !range_holds(*fetched, address + size - 1)) {
+        *fetched = (struct address_range){address - address % PAGE_BYTES, address + size};
+        if (!memory_read(false, bytes, fetched->low, address % PAGE_BYTES + size))
+            return NULL;
+    }
+    return bytes + (address - fetched->low);
+}
+
+static size_t follow_frames(const struct python_thread *thread, struct raw_frame *frames)
+{
+    const struct python_layout *layout = python.layout;
+    size_t copy = layout->frame.bytecode_copy;
+    size_t size = 8 + (copy ? copy : layout->frame.instruction);
+    struct address_range fetched = {0};
+    size_t count = 0;
+    for (uintptr_t address = innermost_frame(thread); address && count < MAX_FRAMES; count++) {
+        const uint8_t *frame =
+            thread->trusted ? (const uint8_t *)address : fetch_frame(&fetched, address, size);
+        if (!frame)
+            break;
+        uintptr_t code = field(frame, layout->frame.code, 8) & ~(uintptr_t)REFERENCE_TAGS;
+        frames[count] = (struct raw_frame){
+            .code = code ? code : python.code_type, /* readable, and no code object */
+            .instruction = field(frame, layout->frame.instruction, 8),
+            .bytecode_copy = copy ? (uint32_t)field(frame, copy, 4) : 0,
+        };
+        address = field(frame, layout->frame.previous, 8);
+    }
+    return count;
+}
+
+/* With one system call. Returns how many could be read. */
+static size_t fetch_code(const struct raw_frame *frames, size_t count, uint8_t *out, size_t size)
+{
+    static struct iovec places[MAX_FRAMES];
+    for (size_t i = 0; i < count; i++)
+        places[i] = (struct iovec){(void *)frames[i].code, size};
+    return count ? memory_gather(out, count * size, places, count) / size : 0;
+}
+
 size_t python_frames(const struct python_thread *thread, uint32_t *frames, size_t capacity)
 {
+    static struct raw_frame raw[MAX_FRAMES];
+    static uint8_t copies[MAX_FRAMES * MAX_OBJECT];
     const struct python_layout *layout = python.layout;
     if (!layout || !thread->state)
         return 0;
-    size_t size = 8U + (layout->frame.bytecode_copy ? layout->frame.bytecode_copy
-                                                    : layout->frame.instruction);
+    size_t size = layout->code.bytecode ? layout->code.bytecode : layout->code.line_table + 8U;
+    size_t raw_count = follow_frames(thread, raw);
+    if (!thread->trusted)
+        raw_count = fetch_code(raw, raw_count, copies, size);
+
     size_t count = 0;
-    uintptr_t address = innermost_frame(thread);
-    for (int step = 0; address && step < MAX_STEPS && count < capacity; step++) {
-        uint8_t frame[MAX_OBJECT];
-        if (!memory_read(thread->trusted, frame, address, size))
-            break;
-        struct known_frame known = define_frame(thread->trusted, frame);
+    for (size_t i = 0; i < raw_count && count < capacity; i++) {
+        const uint8_t *code = thread->trusted ? (const uint8_t *)raw[i].code : copies + i * size;
+        struct known_frame known = define_frame(thread->trusted, &raw[i], code);
         if (known.number && count == 0 && thread->only_in_backward && !known.is_autograd)
             break;
         if (known.number)
             frames[count++] = known.number;
-        address = field(frame, layout->frame.previous, 8);
     }
     return count;
 }
