@@ -124,25 +124,37 @@ static struct span function_word(const char *name)
 static bool is_hint(struct span word)
 {
     static const char *const wrappers[] = {
-        "gpu_kernel_impl",    "gpu_kernel_impl_nocast",
-        "gpu_kernel",         "BinaryFunctor",
-        "AUnaryFunctor",      "BUnaryFunctor",
-        "ReduceOp",           "func_wrapper_t",
-        "TensorListMetadata", "TensorIteratorBase",
-        "TensorIterator",     "OpaqueType",
-        "OffsetCalculator",   "LoadWithoutCast",
-        "LoadWithCast",       "TrivialOffsetCalculator",
-        "StoreWithoutCast",   "StoreWithCast",
-        "BFloat16",           "gpu_index_kernel",
-        "__nv_bfloat16",      "TensorListScalarListMetadata",
+        "BinaryFunctor",
+        "AUnaryFunctor",
+        "BUnaryFunctor",
+        "ReduceOp",
+        "func_wrapper_t",
+        "TensorListMetadata",
+        "TensorIteratorBase",
+        "TensorIterator",
+        "OpaqueType",
+        "OffsetCalculator",
+        "LoadWithoutCast",
+        "LoadWithCast",
+        "TrivialOffsetCalculator",
+        "StoreWithoutCast",
+        "StoreWithCast",
+        "BFloat16",
+        "gpu_index_kernel",
+        "__nv_bfloat16",
+        "TensorListScalarListMetadata",
     };
     const char *after = word.text + word.length;
     bool is_scope = after[0] == ':' && after[1] == ':';
     bool is_compound = false;
     for (int i = 1; i < word.length; i++)
         is_compound |= word.text[i] == '_' || isupper((unsigned char)word.text[i]);
-    return is_compound && !is_scope && !isdigit((unsigned char)word.text[0]) && word.length > 4 &&
-           !is_one_of(word, wrappers, COUNT_OF(wrappers));
+    bool is_plumbing = memmem(word.text, (size_t)word.length, "Params", strlen("Params")) ||
+                       memmem(word.text, (size_t)word.length, "_traits", strlen("_traits")) ||
+                       strncmp(word.text, "cublas", strlen("cublas")) == 0 ||
+                       strncmp(word.text, "gpu_kernel", strlen("gpu_kernel")) == 0;
+    return is_compound && !is_scope && !is_plumbing && !isdigit((unsigned char)word.text[0]) &&
+           word.length > 4 && !is_one_of(word, wrappers, COUNT_OF(wrappers));
 }
 
 static size_t find_hints(const char *at, const char *end, struct span hints[MAX_HINTS])
@@ -157,12 +169,25 @@ static size_t find_hints(const char *at, const char *end, struct span hints[MAX_
     return count;
 }
 
+/* "kernel" says nothing without its namespace. */
+static struct span with_scope(const char *name, struct span function)
+{
+    const char *start = function.text;
+    if (start - name > 2 && start[-1] == ':' && is_word_character(start[-3]))
+        for (start -= 2; start > name && is_word_character(start[-1]);)
+            start--;
+    return (struct span){start, function.length + (int)(function.text - start)};
+}
+
 char *name_shorten(const char *name)
 {
-    static const char *const launchers[] = {"Kernel", "Kernel2", "kernel", "device_kernel"};
+    static const char *const launchers[] = {"Kernel", "Kernel2", "device_kernel"};
     struct span function = function_word(name);
     if (function.length == 0)
         return xstrdup(name);
+
+    if (same_span(function, word_at("kernel")))
+        function = with_scope(name, function);
 
     const char *arguments = function.text + function.length;
     const char *end = *arguments == '<' ? skip_brackets(arguments) : arguments;

@@ -100,6 +100,8 @@ TEST(short_names_keep_what_differs)
                     "vectorized_elementwise_kernel<MulFunctor>");
     assert_shortens("void cutlass::Kernel2<cutlass_80_simt_sgemm_128x64>(Params)",
                     "cutlass_80_simt_sgemm_128x64");
+    assert_shortens("void internal::gemvx::kernel<int, cublasGemvParamsEx<int> >(int)",
+                    "gemvx::kernel");
     assert_shortens("<<(", "<<(");
 }
 
