@@ -62,7 +62,7 @@ static struct pen pen_over(const struct bars *bars, int column, int stop)
 
 static void draw_gap_bar(const struct bars *bars, uint32_t item, struct pen pen)
 {
-    enum color color = item_color(&bars->track, item);
+    enum color color = shown_color(bars, item);
     bool selected = item == bars->selected;
     const char *cause = cause_name(bars->track.diagnosis->gaps.at[item].cause);
     char label[80];
@@ -73,10 +73,11 @@ static void draw_gap_bar(const struct bars *bars, uint32_t item, struct pen pen)
 
     struct pen middle = pen;
     middle.x += (room - text_width(text)) / 2;
-    pen_fill(&pen, TINTED(color), symbol(selected ? SYMBOL_SOLID : SYMBOL_IDLE));
+    /* Solid in colour; without, the shading tells it from work. */
+    pen_fill(&pen, (struct style){color, color, 0}, symbol(selected ? SYMBOL_SOLID : SYMBOL_IDLE));
     if (selected)
         pen_glyph(&middle, SELECTED, symbol(SYMBOL_SELECTED));
-    pen_text(&middle, selected ? SELECTED : STRONG_TINTED(color), text);
+    pen_text(&middle, selected ? SELECTED : ON(color), text);
 }
 
 static void draw_event_bar(const struct bars *bars, uint32_t item, struct pen pen)
@@ -125,7 +126,8 @@ static void measure_crowd(const struct bars *bars, struct crowd *crowd)
                                              crowd->period.from, crowd->period.to);
         crowd->covered = idle.total;
         crowd->cause = idle_main_cause(&idle);
-        crowd->color = cause_color(crowd->cause);
+        bool only_selected = crowd->first == bars->selected && crowd->stop == crowd->first + 1;
+        crowd->color = only_selected ? COLOR_PLAIN : cause_color(crowd->cause);
         return;
     }
     const struct lane *lane = &track->trace->lanes.at[track->owner];
@@ -198,7 +200,7 @@ static void label_run(const struct bars *bars, struct run run)
     if (run.stop - run.first < 3 * width)
         return;
     struct pen pen = pen_over(bars, (run.first + run.stop - width) / 2, run.stop);
-    pen_text(&pen, TINTED(cause_color(run.cause)), name);
+    pen_text(&pen, STRONG_TINTED(cause_color(run.cause)), name);
 }
 
 static void extend_run(const struct bars *bars, struct run *run, int column, enum cause cause)

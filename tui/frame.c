@@ -11,8 +11,7 @@
 #define STRONG_BANNER ((struct style){COLOR_PAPER, COLOR_BANNER, BOLD})
 
 enum {
-    MAX_PHRASES = 16,
-    LONGEST_TITLE = 28
+    MAX_PHRASES = 16
 };
 
 /* How soon a phrase is left out where the header is too narrow. */
@@ -46,11 +45,11 @@ static void add_phrase(struct header *header, enum need need, struct style style
     header->phrases[header->count++].need = need;
 }
 
-static void add_title(struct header *header, const struct view_options *options)
+static void add_title(struct header *header, const struct view_options *options, int room)
 {
     const char *name = basename(options->paths[0]);
     char title[120];
-    text_fit(title, sizeof title, *name ? name : options->paths[0], LONGEST_TITLE);
+    text_fit(title, sizeof title, *name ? name : options->paths[0], room);
     add_phrase(header, USEFUL, STRONG_BANNER, " %s ", strcmp(title, "-") ? title : "stdin");
     if (options->path_count > 1)
         add_phrase(header, NICE, BANNER, "+%zu ", options->path_count - 1);
@@ -73,7 +72,7 @@ static void add_device(struct header *header, const struct viewer *viewer, uint3
                show_share((double)use.busy, (double)(use.busy + use.idle.total)).text);
     if (fill.sm_count > 0 && !viewer->range.is_set)
         add_phrase(header, WANTED, BANNER, ", %s", show_sm_fill(fill).text);
-    add_phrase(header, WANTED, STRONG_BANNER, "  idle %s", show_duration(use.idle.total).text);
+    add_phrase(header, ESSENTIAL, STRONG_BANNER, "  idle %s", show_duration(use.idle.total).text);
     add_phrase(header, NICE, BANNER, " in %s gap%s", show_count(stop - first).text,
                stop - first == 1 ? "" : "s");
     add_phrase(header, ESSENTIAL, BANNER, "  ");
@@ -92,20 +91,17 @@ static void add_verdict(struct header *header, const struct document *document)
                        counts[severity] == 1 ? "" : "s");
 }
 
-static int header_width(const struct header *header)
-{
-    int width = 0;
-    for (int i = 0; i < header->count; i++)
-        width += text_width(header->phrases[i].text);
-    return width;
-}
-
 static void drop_phrases(struct header *header, int room)
 {
-    for (enum need need = SPARE; need > ESSENTIAL; need--)
-        for (int i = header->count; i-- > 0 && header_width(header) > room;)
-            if (header->phrases[i].need == need)
+    for (enum need need = ESSENTIAL; need <= SPARE; need++) {
+        for (int i = 0; i < header->count; i++) {
+            int width = text_width(header->phrases[i].text);
+            if (header->phrases[i].need == need && (width <= room || need == ESSENTIAL))
+                room -= width;
+            else if (header->phrases[i].need == need)
                 header->phrases[i].text[0] = '\0';
+        }
+    }
 }
 
 void draw_header(const struct viewer *viewer, struct canvas *canvas)
@@ -120,7 +116,7 @@ void draw_header(const struct viewer *viewer, struct canvas *canvas)
         add_phrase(&header, ESSENTIAL,
                    ON(viewer->loading.is_following ? COLOR_GREEN_BAR : COLOR_HIGHLIGHT), " %s ",
                    status);
-    add_title(&header, viewer->options);
+    add_title(&header, viewer->options, viewer->width / 4);
     if (viewer->range.is_set)
         add_phrase(&header, ESSENTIAL, ON(COLOR_HIGHLIGHT), " range %s ",
                    show_duration(period_length(viewer->range.period)).text);

@@ -132,6 +132,20 @@ static void restyle(const struct viewer *viewer, struct canvas *canvas, struct p
             style;
 }
 
+/* Over a tick's label it shows as a highlight, so the label stays whole. */
+static void draw_cursor(const struct viewer *viewer, struct canvas *canvas)
+{
+    int column = viewport_column(&viewer->viewport, viewer->selection.time);
+    if (column < 0 || column >= viewer->viewport.columns)
+        return;
+    struct cell *cell =
+        canvas_cell(canvas, viewer->layout.label_width + column, viewer->layout.ruler.y);
+    if (cell->glyph == ' ')
+        *cell = (struct cell){.glyph = symbol(SYMBOL_DOWN), .style = STRONG};
+    else
+        cell->style = SELECTED;
+}
+
 void draw_ruler(const struct viewer *viewer, struct canvas *canvas)
 {
     draw_ticks(viewer, canvas);
@@ -139,7 +153,7 @@ void draw_ruler(const struct viewer *viewer, struct canvas *canvas)
         restyle(viewer, canvas, selected_period(viewer), (struct style){.attributes = UNDERLINE});
     if (viewer->range.is_set)
         restyle(viewer, canvas, viewer->range.period, (struct style){COLOR_PAPER, COLOR_BANNER, 0});
-    put_at_time(viewer, canvas, viewer->selection.time, symbol(SYMBOL_DOWN), STRONG);
+    draw_cursor(viewer, canvas);
     for (size_t i = 0; i < viewer->places.bookmarks.count; i++)
         put_at_time(viewer, canvas, viewer->places.bookmarks.at[i].time, (int32_t)('1' + i),
                     ON(COLOR_HIGHLIGHT));

@@ -25,6 +25,13 @@ static const struct thread_lanes {
     {"cuda", LANE_CALLS, 1, 6},    {"system", LANE_SYSTEM, 5, 2}, {"tracer", LANE_OVERHEAD, 6, 2},
 };
 
+/* The first key of a group. */
+enum role {
+    WORKING,
+    WATCHING,
+    UNUSED
+};
+
 /* Something to be put in order. */
 struct entry {
     int64_t keys[3];
@@ -211,25 +218,39 @@ static entries streams_by_use(const struct trace *trace)
 static bool *find_launchers(const struct trace *trace, const entries *streams)
 {
     bool *launches = xcalloc(trace->threads.count, sizeof *launches);
-    bool any = false;
+
     for (size_t i = 0; i < streams->count; i++) {
         const struct lane *lane = &trace->lanes.at[trace->streams.at[streams->at[i].index].lane];
         for (size_t op = lane->first; op < lane_stop(lane);
              op += 1 + lane->count / LAUNCHES_SAMPLED) {
             uint32_t call = trace_launch(trace, (uint32_t)op);
             if (call != NONE)
-                any = launches[trace_lane(trace, call)->owner] = true;
+                launches[trace_lane(trace, call)->owner] = true;
         }
     }
-    if (!any && streams->count == 0)
+    if (streams->count == 0)
         memset(launches, true, trace->threads.count);
     return launches;
 }
 
-static int64_t process_order(const struct trace *trace, uint32_t process)
+/* A heap array of keys: by rank, else by the first GPU used. */
+static int64_t *order_processes(const struct trace *trace)
 {
-    int64_t rank = trace->processes.at[process].rank;
-    return rank >= 0 && rank < INT32_MAX ? rank << 32 | process : INT64_MAX - UINT32_MAX + process;
+    int64_t *order = xcalloc(trace->processes.count, sizeof *order);
+    for (size_t i = 0; i < trace->processes.count; i++)
+        order[i] = INT32_MAX;
+    for (size_t i = 0; i < trace->streams.count; i++) {
+        const struct stream *stream = &trace->streams.at[i];
+        if (stream->lane != NONE)
+            order[stream->process] =
+                min64(order[stream->process], trace->devices.at[stream->device].id);
+    }
+    for (size_t i = 0; i < trace->processes.count; i++) {
+        int64_t rank = trace->processes.at[i].rank;
+        order[i] =
+            clamp64(rank == UNKNOWN ? order[i] : rank, 0, INT32_MAX) * UINT32_MAX + (int64_t)i;
+    }
+    return order;
 }
 
 static bool has_events(const struct thread *thread)
@@ -243,23 +264,28 @@ static bool has_events(const struct thread *thread)
 static entries groups_in_order(const struct trace *trace, const entries *streams,
                                const bool *launches)
 {
+    int64_t *order = order_processes(trace);
     entries groups = {0};
     for (uint32_t i = 0; i < trace->devices.count; i++)
-        vec_push(&groups, (struct entry){.keys = {2, INT64_MAX}, .index = i, .is_device = true});
+        vec_push(
+            &groups,
+            (struct entry){.keys = {UNUSED, INT64_MAX, INT64_MAX}, .index = i, .is_device = true});
     for (size_t i = 0; i < streams->count; i++) {
         const struct stream *stream = &trace->streams.at[streams->at[i].index];
         int64_t *keys = groups.at[stream->device].keys;
-        keys[0] = 0;
-        keys[1] = min64(keys[1], process_order(trace, stream->process));
-        keys[2] = 1 + trace->devices.at[stream->device].id;
+        keys[0] = WORKING;
+        keys[1] = min64(keys[1], order[stream->process]);
     }
     for (uint32_t i = 0; i < trace->threads.count; i++) {
         const struct thread *thread = &trace->threads.at[i];
+        int64_t number =
+            thread->tid == trace->processes.at[thread->process].pid ? INT64_MIN : thread->tid;
         if (has_events(thread))
-            vec_push(&groups,
-                     (struct entry){.keys = {!launches[i], process_order(trace, thread->process)},
-                                    .index = i});
+            vec_push(&groups, (struct entry){.keys = {launches[i] ? WORKING : WATCHING,
+                                                      order[thread->process], number},
+                                             .index = i});
     }
+    free(order);
     sort_entries(groups.at, groups.count);
     return groups;
 }
@@ -284,7 +310,7 @@ void rows_build(struct rows *rows, const struct document *document)
         uint32_t index = groups.at[i].index;
         if (!groups.at[i].is_device)
             add_thread(&maker, index, launches[index]);
-        else if (groups.at[i].keys[0] == 0 || trace->counters.series.count > 0)
+        else if (groups.at[i].keys[0] == WORKING || trace->counters.series.count > 0)
             add_device(&maker, index, &streams);
     }
     vec_free(&groups);

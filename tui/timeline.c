@@ -5,6 +5,7 @@
 #include "tui/bars.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 struct line {
     const struct viewer *viewer;
@@ -96,7 +97,10 @@ static void describe_group(const struct line *line, struct pen *pen)
     } else {
         const struct thread *thread = &trace->threads.at[head->owner];
         const struct process *process = &trace->processes.at[thread->process];
-        pen_format(pen, FAINT, " %" PRId64, thread->tid);
+        char tid[24];
+        snprintf(tid, sizeof tid, " %" PRId64, thread->tid);
+        if (!strstr(row_label(&line->viewer->rows, head), tid))
+            pen_text(pen, FAINT, tid);
         if (process->pid != thread->tid && trace->processes.count > 1)
             pen_format(pen, FAINT, " of process %" PRId64, process->pid);
     }

@@ -28,11 +28,17 @@ static void add_dimensions(struct page *page, const char *label, const uint32_t 
         page_field(page, label, "%" PRIu32, size[0]);
 }
 
-static void add_where(const struct trace *trace, uint32_t event, struct page *page)
+/* Without a line or a range, a place is named after a kernel, which would say nothing here. */
+static void add_where(const struct trace *trace, uint32_t call, struct page *page)
 {
-    char *where = where_event(trace, event);
-    if (where && *where)
-        page_field(page, "where", "%s", where);
+    uint32_t thread = trace_lane(trace, call)->owner;
+    int64_t time = trace->start.at[call];
+    if (!stack_where(trace, trace_shape(trace, call)->stack) &&
+        thread_innermost(trace, thread, LANE_RANGES, time, time) == NONE &&
+        thread_innermost(trace, thread, LANE_PYTHON, time, time) == NONE)
+        return;
+    char *where = where_event(trace, call);
+    page_field(page, "where", "%s", where);
     free(where);
 }
 
@@ -106,7 +112,7 @@ static void describe_op(const struct document *document, uint32_t op, struct pag
     struct op_phases phases = op_phases(trace, op);
     if (launch != NONE) {
         page_field(page, "launched by", "%s", trace_name(trace, launch));
-        add_where(trace, op, page);
+        add_where(trace, launch, page);
     }
     add_duration(page, "in the call", phases.in_call);
     add_duration(page, "queued", phases.in_queue);

@@ -39,6 +39,10 @@ void describe_gap(struct viewer *viewer, uint32_t index, struct page *page)
         page_end_line(page);
         describe_fix(document, finding, page);
         free(price);
+    } else if (document->diagnosis->findings.count > 0) {
+        page_words(page, FAINT,
+                   "No finding covers this gap; the findings panel ranks what to change.");
+        page_end_line(page);
     }
     page_field(page, "from", "%s", show_instant(gap_start(document->trace, gap), 1).text);
     page_field(page, "to", "%s", show_instant(gap_end(document->trace, gap), 1).text);
