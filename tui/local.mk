@@ -80,3 +80,7 @@ libcore_a_SOURCES += \
     tui/viewer.h \
     tui/viewport.c \
     tui/viewport.h
+
+check_PROGRAMS += tests/unit/test_tui_geometry
+check_PROGRAMS += tests/unit/test_tui_monkey
+check_PROGRAMS += tests/unit/test_tui_timeline
