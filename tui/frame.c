@@ -176,10 +176,10 @@ void draw_footer(const struct viewer *viewer, struct canvas *canvas)
 
 void draw_too_small(struct canvas *canvas)
 {
-    struct page page = {0};
+    struct sheet sheet = {0};
     int top = 0;
-    page_words(&page, PLAIN, "Too small: gapscope needs %dx%d. q quits.", MIN_SCREEN_WIDTH,
-               MIN_SCREEN_HEIGHT);
-    page_draw(&page, canvas, (struct rect){-1, 0, canvas->width + 2, canvas->height}, &top);
-    page_free(&page);
+    sheet_words(&sheet, PLAIN, "Too small: gapscope needs %dx%d. q quits.", MIN_SCREEN_WIDTH,
+                MIN_SCREEN_HEIGHT);
+    sheet_draw(&sheet, canvas, (struct rect){-1, 0, canvas->width + 2, canvas->height}, &top);
+    sheet_free(&sheet);
 }

@@ -98,55 +98,57 @@ void actions_draw_hints(const struct viewer *viewer, struct pen *pen)
     }
 }
 
-static void add_entry(struct page *page, struct style style, const char *term, const char *meaning)
+static void add_entry(struct sheet *sheet, struct style style, const char *term,
+                      const char *meaning)
 {
     int padding = KEYS_WIDTH - text_width(term);
-    page_cut(page, PLAIN, "  ");
-    page_cut(page, style, "%s", term);
-    page_cut(page, PLAIN, "%*s", padding > 0 ? padding : 1, "");
-    page_indented(page, PLAIN, meaning);
-    page_end_line(page);
+    sheet_cut(sheet, PLAIN, "  ");
+    sheet_cut(sheet, style, "%s", term);
+    sheet_cut(sheet, PLAIN, "%*s", padding > 0 ? padding : 1, "");
+    sheet_indented(sheet, PLAIN, meaning);
+    sheet_end_line(sheet);
 }
 
-static void add_section(struct page *page, const char *title)
+static void add_section(struct sheet *sheet, const char *title)
 {
-    page_blank_line(page);
-    page_cut(page, STRONG, "%s", title);
-    page_end_line(page);
+    sheet_blank_line(sheet);
+    sheet_cut(sheet, STRONG, "%s", title);
+    sheet_end_line(sheet);
 }
 
-static void describe_legend(struct page *page)
+static void describe_legend(struct sheet *sheet)
 {
     struct style keys = STRONG_TINTED(COLOR_ACCENT);
-    add_section(page, "Mouse");
-    add_entry(page, keys, "click", "select an event, a row, a panel or a column to sort by");
-    add_entry(page, keys, "drag", "pan; on the ruler, select a range");
-    add_entry(page, keys, "wheel", "zoom; over the lanes' names or a panel, scroll");
+    add_section(sheet, "Mouse");
+    add_entry(sheet, keys, "click", "select an event, a row, a panel or a column to sort by");
+    add_entry(sheet, keys, "drag", "pan; on the ruler, select a range");
+    add_entry(sheet, keys, "wheel", "zoom; over the lanes' names or a panel, scroll");
 
-    add_section(page, "Symbols");
-    add_entry(page, PLAIN, unicode_or("▁▂▃▄▅▆▇█", ". : + * #"),
+    add_section(sheet, "Symbols");
+    add_entry(sheet, PLAIN, unicode_or("▁▂▃▄▅▆▇█", ". : + * #"),
               "many events in a cell: how busy it is");
-    add_entry(page, PLAIN, unicode_or("▏ ▎ ▌ ▐", "|"), "one short event, or the edge of one");
-    add_entry(page, PLAIN, unicode_or("░░░", "~~~"), "an idle gap");
-    add_entry(page, PLAIN, unicode_or("◆ ◇ »", "@ o >"), "the selection, its partner, a match");
-    add_entry(page, PLAIN, "!", "an observed missing sync");
+    add_entry(sheet, PLAIN, unicode_or("▏ ▎ ▌ ▐", "|"), "one short event, or the edge of one");
+    add_entry(sheet, PLAIN, unicode_or("░░░", "~~~"), "an idle gap");
+    add_entry(sheet, PLAIN, unicode_or("◆ ◇ »", "@ o >"), "the selection, its partner, a match");
+    add_entry(sheet, PLAIN, "!", "an observed missing sync");
 
-    add_section(page, "Causes of idle time");
+    add_section(sheet, "Causes of idle time");
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        add_entry(page, STRONG_TINTED(cause_color(cause)), cause_name(cause), cause_meaning(cause));
+        add_entry(sheet, STRONG_TINTED(cause_color(cause)), cause_name(cause),
+                  cause_meaning(cause));
 }
 
-static void describe_help(struct viewer *viewer, struct page *page)
+static void describe_help(struct viewer *viewer, struct sheet *sheet)
 {
     (void)viewer;
     for (const struct action *action = actions; action < actions + action_count; action++) {
         if (action->run)
-            add_entry(page, STRONG_TINTED(COLOR_ACCENT),
+            add_entry(sheet, STRONG_TINTED(COLOR_ACCENT),
                       list_keys(action, MAX_BINDINGS, " ", text_is_unicode()).text, action->help);
         else
-            add_section(page, action->help);
+            add_section(sheet, action->help);
     }
-    describe_legend(page);
+    describe_legend(sheet);
 }
 
 const struct panel help_panel = {.name = "help", .describe = describe_help};

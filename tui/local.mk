@@ -34,8 +34,6 @@ libcore_a_SOURCES += \
     tui/navigation.h \
     tui/overview.c \
     tui/overview.h \
-    tui/page.c \
-    tui/page.h \
     tui/panels/describe.h \
     tui/panels/details.c \
     tui/panels/devices.c \
@@ -67,6 +65,8 @@ libcore_a_SOURCES += \
     tui/search.c \
     tui/search.h \
     tui/selection.c \
+    tui/sheet.c \
+    tui/sheet.h \
     tui/terminal.c \
     tui/terminal.h \
     tui/terminal_input.c \

@@ -122,21 +122,21 @@ TEST(wide_and_combining_characters_keep_their_columns)
 
 TEST(wrapping_loses_no_letter_at_any_width)
 {
-    struct page page = {0};
+    struct sheet sheet = {0};
     struct canvas canvas = {0};
-    page_words(&page, PLAIN, "xx xxxxx xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx x ");
-    page_field(&page, "at", "xxx xxxx");
-    page_indented(&page, PLAIN, "xxxxx 行x");
+    sheet_words(&sheet, PLAIN, "xx xxxxx xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx x ");
+    sheet_field(&sheet, "at", "xxx xxxx");
+    sheet_indented(&sheet, PLAIN, "xxxxx 行x");
     for (int width = 6; width < 90; width++) {
         int top = 0;
         int letters = 0;
         canvas_reset(&canvas, width, 40);
-        page_draw(&page, &canvas, (struct rect){0, 0, width, 40}, &top);
+        sheet_draw(&sheet, &canvas, (struct rect){0, 0, width, 40}, &top);
         for (size_t i = 0; i < canvas.cells.count; i++)
             letters += canvas.cells.at[i].glyph == 'x';
         assert_int_equal(letters, 61);
     }
-    page_free(&page);
+    sheet_free(&sheet);
     canvas_free(&canvas);
 }
 

@@ -51,8 +51,8 @@ static void check_screen(const struct rig *rig)
     const struct viewer *viewer = &rig->viewer;
     for (size_t i = 0; i < rig->canvas.cells.count; i++) {
         const struct cell *cell = &rig->canvas.cells.at[i];
-        if (cell->glyph == WIDE_TAIL ? utf8proc_charwidth(cell[-1].glyph) != 2 : cell->glyph < ' ')
-            fail_msg("a broken cell at %zu", i);
+        assert_true(cell->glyph == WIDE_TAIL ? utf8proc_charwidth(cell[-1].glyph) == 2
+                                             : cell->glyph >= ' ');
     }
     if (!selected_row(viewer))
         return;

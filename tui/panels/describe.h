@@ -7,24 +7,24 @@
 /* Whether the details are about something selected, and not the verdict. */
 bool details_show_selection(const struct viewer *viewer);
 
-void describe_verdict(struct viewer *viewer, struct page *page);
-void describe_device_use(const struct viewer *viewer, uint32_t device, struct page *page);
+void describe_verdict(struct viewer *viewer, struct sheet *sheet);
+void describe_device_use(const struct viewer *viewer, uint32_t device, struct sheet *sheet);
 void describe_finding(const struct document *document, const struct finding *finding,
-                      struct page *page);
+                      struct sheet *sheet);
 void describe_fix(const struct document *document, const struct finding *finding,
-                  struct page *page);
+                  struct sheet *sheet);
 /* An item of the selected row. */
-void describe_item(struct viewer *viewer, uint32_t item, struct page *page);
-void describe_gap(struct viewer *viewer, uint32_t gap, struct page *page);
-void describe_event(const struct document *document, uint32_t event, struct page *page);
-void describe_hazard(const struct document *document, uint32_t hazard, struct page *page);
-void describe_occupancy(const struct trace *trace, uint32_t kernel, struct page *page);
-void describe_log_tail(const struct viewer *viewer, struct page *page);
+void describe_item(struct viewer *viewer, uint32_t item, struct sheet *sheet);
+void describe_gap(struct viewer *viewer, uint32_t gap, struct sheet *sheet);
+void describe_event(const struct document *document, uint32_t event, struct sheet *sheet);
+void describe_hazard(const struct document *document, uint32_t hazard, struct sheet *sheet);
+void describe_occupancy(const struct trace *trace, uint32_t kernel, struct sheet *sheet);
+void describe_log_tail(const struct viewer *viewer, struct sheet *sheet);
 
 /* Adds "host 98%, launch 2%". */
-void describe_causes(const struct idle_time *idle, struct page *page);
+void describe_causes(const struct idle_time *idle, struct sheet *sheet);
 /* Adds the kind, as in "sync-stall (problem)". */
-void describe_finding_kind(const struct finding *finding, struct page *page);
+void describe_finding_kind(const struct finding *finding, struct sheet *sheet);
 
 /* The finding's weightiest instance within the range, or NULL where it has none there. */
 const struct instance *instance_in_scope(const struct viewer *viewer,

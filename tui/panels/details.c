@@ -13,92 +13,93 @@ bool details_show_selection(const struct viewer *viewer)
     return viewer->selection.item != NONE || (has_own && viewer->selection.time != UNKNOWN);
 }
 
-static void describe_thread(const struct trace *trace, uint32_t index, struct page *page)
+static void describe_thread(const struct trace *trace, uint32_t index, struct sheet *sheet)
 {
     static const char *const endings[] = {
         [ENDING_CLEAN] = "exited", [ENDING_CUT] = "killed, crashed or still running"};
     const struct thread *thread = &trace->threads.at[index];
     const struct process *process = &trace->processes.at[thread->process];
-    page_words(page, STRONG, "Thread %" PRId64 " %s", thread->tid,
-               trace_string(trace, thread->name));
-    page_end_line(page);
-    page_field(page, "process", "%" PRId64, process->pid);
+    sheet_words(sheet, STRONG, "Thread %" PRId64 " %s", thread->tid,
+                trace_string(trace, thread->name));
+    sheet_end_line(sheet);
+    sheet_field(sheet, "process", "%" PRId64, process->pid);
     if (process->rank != UNKNOWN)
-        page_field(page, "rank", "%" PRId64, process->rank);
+        sheet_field(sheet, "rank", "%" PRId64, process->rank);
     if (process->host)
-        page_field(page, "host", "%s", trace_string(trace, process->host));
+        sheet_field(sheet, "host", "%s", trace_string(trace, process->host));
     if (process->tracer)
-        page_field(page, "traced by", "%s", trace_string(trace, process->tracer));
+        sheet_field(sheet, "traced by", "%s", trace_string(trace, process->tracer));
     if (process->ending != ENDING_UNKNOWN)
-        page_field(page, "ending", "%s", endings[process->ending]);
-    page_end_line(page);
+        sheet_field(sheet, "ending", "%s", endings[process->ending]);
+    sheet_end_line(sheet);
     if (process->command)
-        page_field(page, "command", "%s", trace_string(trace, process->command));
+        sheet_field(sheet, "command", "%s", trace_string(trace, process->command));
 }
 
-static void describe_queue(const struct viewer *viewer, const struct row *row, struct page *page)
+static void describe_queue(const struct viewer *viewer, const struct row *row, struct sheet *sheet)
 {
     const struct document *document = viewer->document;
     int64_t time = viewer->selection.time;
     uint32_t depth =
         queue_depth_at(document->trace, document->diagnosis, QUEUE_OF_DEVICE, row->owner, time);
-    page_words(page, STRONG, "%s queued", show_count(depth).text);
-    page_field(page, "at", "%s", show_instant(time, 1).text);
-    page_field(page, "most in the run", "%.0f",
-               graph_value(document, row, document_whole(document)));
-    page_end_line(page);
-    page_words(
-        page, PLAIN,
+    sheet_words(sheet, STRONG, "%s queued", show_count(depth).text);
+    sheet_field(sheet, "at", "%s", show_instant(time, 1).text);
+    sheet_field(sheet, "most in the run", "%.0f",
+                graph_value(document, row, document_whole(document)));
+    sheet_end_line(sheet);
+    sheet_words(
+        sheet, PLAIN,
         "Operations that were launched and had not started. The GPU goes idle once the queue "
         "runs dry. The number beside the lane's name is the depth of a full bar.");
 }
 
-static void describe_counters(const struct viewer *viewer, const struct row *row, struct page *page)
+static void describe_counters(const struct viewer *viewer, const struct row *row,
+                              struct sheet *sheet)
 {
     const struct counter_tables *counters = &viewer->document->trace->counters;
     const struct counter_series *own = &counters->series.at[row->owner];
     int64_t time = viewer->selection.time;
-    page_words(page, STRONG, "%s", counter_names(own->kind)->title);
-    page_field(page, "at", "%s", show_instant(time, 1).text);
-    page_field(page, "peak", "%s", show_counter(own->kind, own->peak).text);
-    page_field(page, "a full bar", "%s", show_counter(own->kind, own->full_scale).text);
-    page_end_line(page);
+    sheet_words(sheet, STRONG, "%s", counter_names(own->kind)->title);
+    sheet_field(sheet, "at", "%s", show_instant(time, 1).text);
+    sheet_field(sheet, "peak", "%s", show_counter(own->kind, own->peak).text);
+    sheet_field(sheet, "a full bar", "%s", show_counter(own->kind, own->full_scale).text);
+    sheet_end_line(sheet);
     for (enum counter_kind kind = 0; kind < COUNTER_KIND_COUNT; kind++) {
         const struct counter_series *series = counter_find(counters, own->device, kind);
         if (series)
-            page_field(
-                page, counter_names(kind)->title, "%s",
+            sheet_field(
+                sheet, counter_names(kind)->title, "%s",
                 show_counter(kind, counter_mean(counter_over(counters, series, time, time + 1)))
                     .text);
     }
-    page_end_line(page);
+    sheet_end_line(sheet);
     if (own->kind != COUNTER_MEMORY_IN_USE)
-        page_words(page, FAINT, "Counters describe the whole device, other processes included.");
+        sheet_words(sheet, FAINT, "Counters describe the whole device, other processes included.");
 }
 
-void describe_item(struct viewer *viewer, uint32_t item, struct page *page)
+void describe_item(struct viewer *viewer, uint32_t item, struct sheet *sheet)
 {
     if (selected_row(viewer)->kind == ROW_EVENTS)
-        describe_event(viewer->document, item, page);
+        describe_event(viewer->document, item, sheet);
     else if (selected_row(viewer)->kind == ROW_IDLE)
-        describe_gap(viewer, item, page);
+        describe_gap(viewer, item, sheet);
     else
-        describe_hazard(viewer->document, item, page);
+        describe_hazard(viewer->document, item, sheet);
 }
 
-static void describe_details(struct viewer *viewer, struct page *page)
+static void describe_details(struct viewer *viewer, struct sheet *sheet)
 {
     const struct row *row = selected_row(viewer);
     if (!details_show_selection(viewer))
-        describe_verdict(viewer, page);
+        describe_verdict(viewer, sheet);
     else if (viewer->selection.item != NONE)
-        describe_item(viewer, viewer->selection.item, page);
+        describe_item(viewer, viewer->selection.item, sheet);
     else if (row->kind == ROW_QUEUE)
-        describe_queue(viewer, row, page);
+        describe_queue(viewer, row, sheet);
     else if (row->kind == ROW_COUNTER)
-        describe_counters(viewer, row, page);
+        describe_counters(viewer, row, sheet);
     else
-        describe_thread(viewer->document->trace, row->owner, page);
+        describe_thread(viewer->document->trace, row->owner, sheet);
 }
 
 /* A gap's details give its rank. */

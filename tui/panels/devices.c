@@ -46,34 +46,34 @@ static void device_value(const struct viewer *viewer, size_t row, int column, st
     }
 }
 
-static void describe_row(struct viewer *viewer, size_t row, struct page *page)
+static void describe_row(struct viewer *viewer, size_t row, struct sheet *sheet)
 {
     const struct trace *trace = viewer->document->trace;
     const struct device *device = &trace->devices.at[row];
     const struct device_diagnosis *diagnosis = &viewer->document->diagnosis->devices.at[row];
-    describe_device_use(viewer, (uint32_t)row, page);
+    describe_device_use(viewer, (uint32_t)row, sheet);
     if (device->host)
-        page_field(page, "host", "%s", trace_string(trace, device->host));
+        sheet_field(sheet, "host", "%s", trace_string(trace, device->host));
     if (diagnosis->op_count > 0) {
-        page_field(page, "start-up", "%s", show_duration(diagnosis->start).text);
-        page_field(page, "tail", "%s", show_duration(trace->totals.end - diagnosis->end).text);
-        page_field(page, "kernels fill", "%s", show_sm_fill(diagnosis->fill).text);
+        sheet_field(sheet, "start-up", "%s", show_duration(diagnosis->start).text);
+        sheet_field(sheet, "tail", "%s", show_duration(trace->totals.end - diagnosis->end).text);
+        sheet_field(sheet, "kernels fill", "%s", show_sm_fill(diagnosis->fill).text);
     }
-    page_end_line(page);
+    sheet_end_line(sheet);
 
     struct device_fact facts[DEVICE_FACT_COUNT];
     device_facts(&device->params, facts);
     size_t known = 0;
     for (size_t i = 0; i < DEVICE_FACT_COUNT; i++) {
         if (!isnan(facts[i].value)) {
-            page_field(page, facts[i].label, "%s", facts[i].text.text);
+            sheet_field(sheet, facts[i].label, "%s", facts[i].text.text);
             known++;
         }
     }
-    page_end_line(page);
+    sheet_end_line(sheet);
     if (known < DEVICE_FACT_COUNT)
-        page_words(page, FAINT, "The trace does not hold this GPU's %sparameters.",
-                   known ? "other " : "");
+        sheet_words(sheet, FAINT, "The trace does not hold this GPU's %sparameters.",
+                    known ? "other " : "");
 }
 
 static void go_to_device(struct viewer *viewer, size_t device)
@@ -90,10 +90,10 @@ static void go_to_device(struct viewer *viewer, size_t device)
     select_in_place(viewer, (struct selection){row, NONE, UNKNOWN});
 }
 
-static void describe_none(struct viewer *viewer, struct page *page)
+static void describe_none(struct viewer *viewer, struct sheet *sheet)
 {
     (void)viewer;
-    page_words(page, PLAIN, "The trace names no GPU.");
+    sheet_words(sheet, PLAIN, "The trace names no GPU.");
 }
 
 static const struct table_type table = {

@@ -108,28 +108,28 @@ static void diff_cell(const struct viewer *viewer, size_t index, int column, str
         value->color = change < 0 ? COLOR_GOOD : COLOR_WARNING;
 }
 
-static void describe_row(struct viewer *viewer, size_t index, struct page *page)
+static void describe_row(struct viewer *viewer, size_t index, struct sheet *sheet)
 {
     enum diff_group group = 0;
     const struct diff_row *row = row_at(viewer, index, &group);
     const char *paths[SIDE_COUNT] = {viewer->options->baseline_path, viewer->options->paths[0]};
-    page_cut(page, STRONG, "%s", row->label);
-    page_end_line(page);
+    sheet_cut(sheet, STRONG, "%s", row->label);
+    sheet_end_line(sheet);
     for (enum diff_side side = 0; side < SIDE_COUNT; side++) {
         const struct diff_value *value = &row->side[side];
-        page_field(page, side == BEFORE ? "before" : "after ", "%s", paths[side]);
+        sheet_field(sheet, side == BEFORE ? "before" : "after ", "%s", paths[side]);
         if (!value->present)
-            page_field(page, "", "absent");
+            sheet_field(sheet, "", "absent");
         if (value->present && group >= DIFF_FINDINGS)
-            page_field(page, "count", "%s", show_count(value->count).text);
+            sheet_field(sheet, "count", "%s", show_count(value->count).text);
         if (value->present && group == DIFF_FINDINGS)
-            page_field(page, "severity", "%s", severity_name(value->severity));
+            sheet_field(sheet, "severity", "%s", severity_name(value->severity));
         if (value->present && group == DIFF_KERNELS)
-            page_field(page, "median", "%s", show_duration(llround(value->median_ns)).text);
-        page_end_line(page);
+            sheet_field(sheet, "median", "%s", show_duration(llround(value->median_ns)).text);
+        sheet_end_line(sheet);
     }
     if (row->detail)
-        page_words(page, PLAIN, "%s", row->detail);
+        sheet_words(sheet, PLAIN, "%s", row->detail);
 }
 
 static void go_to_row(struct viewer *viewer, size_t index)
@@ -154,9 +154,9 @@ static const char *diff_absence(const struct viewer *viewer)
                : "To compare two traces: gapscope view --diff BEFORE AFTER";
 }
 
-static void describe_none(struct viewer *viewer, struct page *page)
+static void describe_none(struct viewer *viewer, struct sheet *sheet)
 {
-    page_words(page, PLAIN, "Comparing with %s", viewer->options->baseline_path);
+    sheet_words(sheet, PLAIN, "Comparing with %s", viewer->options->baseline_path);
 }
 
 static const struct table_type table = {

@@ -6,33 +6,33 @@
 
 #include <string.h>
 
-static bool same_key(const struct page_key *a, const struct page_key *b)
+static bool same_key(const struct sheet_key *a, const struct sheet_key *b)
 {
     return a->selection.row == b->selection.row && a->selection.item == b->selection.item &&
            a->selection.time == b->selection.time && a->panel == b->panel && a->row == b->row;
 }
 
-const struct page *panels_page(struct viewer *viewer)
+const struct sheet *panels_sheet(struct viewer *viewer)
 {
     panels_prepare(viewer);
     struct panels *panels = &viewer->panels;
     const struct panel *panel = panels_current(viewer);
-    bool has_row = panel->table && table_count(viewer) > 0;
-    struct page_key key = {viewer->selection, panels->current,
-                           has_row ? table_row(viewer) : SIZE_MAX, panels->version};
-    bool same_subject = same_key(&key, &panels->page_key);
-    if (same_subject && key.version == panels->page_key.version && panels->page.spans.count > 0)
-        return &panels->page;
+    bool has_row = panel->table && table_length(viewer) > 0;
+    struct sheet_key key = {viewer->selection, panels->current,
+                            has_row ? table_row(viewer) : SIZE_MAX, panels->version};
+    bool same_subject = same_key(&key, &panels->sheet_key);
+    if (same_subject && key.version == panels->sheet_key.version && panels->sheet.spans.count > 0)
+        return &panels->sheet;
 
     if (!same_subject && panels->current != PANEL_LOG)
-        panels->page_top = 0;
-    panels->page_key = key;
-    page_clear(&panels->page);
+        panels->sheet_top = 0;
+    panels->sheet_key = key;
+    sheet_clear(&panels->sheet);
     if (has_row)
-        panel->table->describe_row(viewer, key.row, &panels->page);
+        panel->table->describe_row(viewer, key.row, &panels->sheet);
     else
-        panel->describe(viewer, &panels->page);
-    return &panels->page;
+        panel->describe(viewer, &panels->sheet);
+    return &panels->sheet;
 }
 
 /* The key that opens a panel, or 0. */
@@ -96,22 +96,22 @@ static void draw_verdict(struct viewer *viewer, struct canvas *canvas, struct re
 {
     struct panels *panels = &viewer->panels;
     if (panels->verdict_version != panels->version) {
-        page_clear(&panels->verdict);
+        sheet_clear(&panels->verdict);
         describe_verdict(viewer, &panels->verdict);
         panels->verdict_version = panels->version;
     }
     int top = 0;
-    page_draw(&panels->verdict, canvas, rect, &top);
+    sheet_draw(&panels->verdict, canvas, rect, &top);
 }
 
 /* On a large screen the verdict stays in sight: beside the details, or well below them. */
-static void draw_details(struct viewer *viewer, struct canvas *canvas, const struct page *page)
+static void draw_details(struct viewer *viewer, struct canvas *canvas, const struct sheet *sheet)
 {
     struct rect details = viewer->layout.panel;
     struct rect rest = {0};
     if (details_show_selection(viewer) && !viewer->panels.is_maximised)
         layout_split_details(viewer->layout.panel, &details, &rest);
-    page_draw(page, canvas, details, &viewer->panels.page_top);
+    sheet_draw(sheet, canvas, details, &viewer->panels.sheet_top);
     if (rest.height > 0) {
         draw_divider(canvas, details, rest);
         draw_verdict(viewer, canvas, rest);
@@ -121,21 +121,21 @@ static void draw_details(struct viewer *viewer, struct canvas *canvas, const str
 void panels_draw(struct viewer *viewer, struct canvas *canvas)
 {
     struct panels *panels = &viewer->panels;
-    const struct page *page = panels_page(viewer);
+    const struct sheet *sheet = panels_sheet(viewer);
     draw_tabs(viewer, canvas);
     panels->table_rect = (struct rect){0};
     if (panels->current == PANEL_DETAILS) {
-        draw_details(viewer, canvas, page);
+        draw_details(viewer, canvas, sheet);
         return;
     }
     struct rect text = viewer->layout.panel;
-    size_t count = panels_current(viewer)->table ? table_count(viewer) : 0;
+    size_t count = panels_current(viewer)->table ? table_length(viewer) : 0;
     if (count > 0) {
         layout_split(viewer->layout.panel, (int)min64((int64_t)count + 1, INT16_MAX),
                      &panels->table_rect, &text);
         table_draw(viewer, canvas, panels->table_rect);
         draw_divider(canvas, panels->table_rect, text);
     }
-    int height = page_draw(page, canvas, text, &panels->page_top);
-    panels->log_is_held = panels->current == PANEL_LOG && panels->page_top < height - text.height;
+    int height = sheet_draw(sheet, canvas, text, &panels->sheet_top);
+    panels->log_is_held = panels->current == PANEL_LOG && panels->sheet_top < height - text.height;
 }

@@ -14,22 +14,22 @@ enum {
     MOST_CALLS_SUMMED = 100000 /* more would delay the frame; the ranges panel has no such limit */
 };
 
-static void add_duration(struct page *page, const char *label, int64_t ns)
+static void add_duration(struct sheet *sheet, const char *label, int64_t ns)
 {
     if (ns != UNKNOWN)
-        page_field(page, label, "%s", show_duration(ns).text);
+        sheet_field(sheet, label, "%s", show_duration(ns).text);
 }
 
-static void add_dimensions(struct page *page, const char *label, const uint32_t size[3])
+static void add_dimensions(struct sheet *sheet, const char *label, const uint32_t size[3])
 {
     if (size[0] && (size[1] > 1 || size[2] > 1))
-        page_field(page, label, "%" PRIu32 "x%" PRIu32 "x%" PRIu32, size[0], size[1], size[2]);
+        sheet_field(sheet, label, "%" PRIu32 "x%" PRIu32 "x%" PRIu32, size[0], size[1], size[2]);
     else if (size[0])
-        page_field(page, label, "%" PRIu32, size[0]);
+        sheet_field(sheet, label, "%" PRIu32, size[0]);
 }
 
 /* Without a line or a range, a place is named after a kernel, which would say nothing here. */
-static void add_where(const struct trace *trace, uint32_t call, struct page *page)
+static void add_where(const struct trace *trace, uint32_t call, struct sheet *sheet)
 {
     uint32_t thread = trace_lane(trace, call)->owner;
     int64_t time = trace->start.at[call];
@@ -38,43 +38,44 @@ static void add_where(const struct trace *trace, uint32_t call, struct page *pag
         thread_innermost(trace, thread, LANE_PYTHON, time, time) == NONE)
         return;
     char *where = where_event(trace, call);
-    page_field(page, "where", "%s", where);
+    sheet_field(sheet, "where", "%s", where);
     free(where);
 }
 
-void describe_occupancy(const struct trace *trace, uint32_t kernel, struct page *page)
+void describe_occupancy(const struct trace *trace, uint32_t kernel, struct sheet *sheet)
 {
     const struct shape *shape = trace_shape(trace, kernel);
     const struct device_params *device =
         &trace->devices.at[trace_op_stream(trace, kernel)->device].params;
-    add_dimensions(page, "grid", shape->grid);
-    add_dimensions(page, "block", shape->block);
+    add_dimensions(sheet, "grid", shape->grid);
+    add_dimensions(sheet, "block", shape->block);
     if (shape->flags & SHAPE_HAS_RESOURCES) {
-        page_field(page, "registers", "%" PRIu32, shape->registers);
-        page_field(page, "shared", "%s",
-                   show_bytes((int64_t)shape->shared_static + shape->shared_dynamic).text);
+        sheet_field(sheet, "registers", "%" PRIu32, shape->registers);
+        sheet_field(sheet, "shared", "%s",
+                    show_bytes((int64_t)shape->shared_static + shape->shared_dynamic).text);
     }
     if (kernel_sms(shape, device))
-        page_field(page, "fills", "%" PRIu32 " of %" PRId64 " SMs", kernel_sms(shape, device),
-                   device->value[DEVICE_SM_COUNT]);
+        sheet_field(sheet, "fills", "%" PRIu32 " of %" PRId64 " SMs", kernel_sms(shape, device),
+                    device->value[DEVICE_SM_COUNT]);
     struct occupancy occupancy = kernel_occupancy(shape, device);
     if (occupancy.limiter == LIMITER_UNKNOWN) {
-        page_field(page, "occupancy", "unknown");
+        sheet_field(sheet, "occupancy", "unknown");
         return;
     }
-    page_field(page, "occupancy", "%s (%" PRIu32 " of %" PRIu32 " warps per SM)",
-               show_share(occupancy.share, 1).text, occupancy.warps_per_sm,
-               occupancy.max_warps_per_sm);
-    page_field(page, "limiter", "%s", occupancy_limiter_name(occupancy.limiter));
+    sheet_field(sheet, "occupancy", "%s (%" PRIu32 " of %" PRIu32 " warps per SM)",
+                show_share(occupancy.share, 1).text, occupancy.warps_per_sm,
+                occupancy.max_warps_per_sm);
+    sheet_field(sheet, "limiter", "%s", occupancy_limiter_name(occupancy.limiter));
     if (occupancy.waves > 0)
-        page_field(page, "waves", occupancy.waves < 0.1 ? "%.2g" : "%.1f", occupancy.waves);
+        sheet_field(sheet, "waves", occupancy.waves < 0.1 ? "%.2g" : "%.1f", occupancy.waves);
     struct block_advice advice = better_block_size(shape, device);
     if (advice.threads)
-        page_field(page, "better block", "%" PRIu32 " threads (%s)", advice.threads,
-                   show_share(advice.share, 1).text);
+        sheet_field(sheet, "better block", "%" PRIu32 " threads (%s)", advice.threads,
+                    show_share(advice.share, 1).text);
 }
 
-static void describe_kernel_counters(const struct trace *trace, uint32_t kernel, struct page *page)
+static void describe_kernel_counters(const struct trace *trace, uint32_t kernel,
+                                     struct sheet *sheet)
 {
     const struct counter_tables *counters = &trace->counters;
     for (enum counter_kind kind = 0; kind < COUNTER_SAMPLED_COUNT; kind++) {
@@ -83,54 +84,54 @@ static void describe_kernel_counters(const struct trace *trace, uint32_t kernel,
         double mean = counter_mean(
             counter_within(counters, series, trace->start.at[kernel], trace->end.at[kernel]));
         if (!isnan(mean))
-            page_field(page, counter_names(kind)->title, "%s", show_counter(kind, mean).text);
+            sheet_field(sheet, counter_names(kind)->title, "%s", show_counter(kind, mean).text);
     }
 }
 
-static void describe_transfer(const struct trace *trace, uint32_t event, struct page *page)
+static void describe_transfer(const struct trace *trace, uint32_t event, struct sheet *sheet)
 {
     const struct shape *shape = trace_shape(trace, event);
     if (shape->flags & SHAPE_HAS_BYTES)
-        page_field(page, "size", "%s", show_bytes(shape->bytes).text);
+        sheet_field(sheet, "size", "%s", show_bytes(shape->bytes).text);
     if (shape->kind != EVENT_COPY)
         return;
     if (shape->flags & SHAPE_HAS_BYTES && trace_duration(trace, event) > 0)
-        page_field(
-            page, "bandwidth", "%s",
+        sheet_field(
+            sheet, "bandwidth", "%s",
             show_bandwidth(1e9 * (double)shape->bytes / (double)trace_duration(trace, event)).text);
     if (shape->source_memory || shape->destination_memory)
-        page_field(page, "memory", "%s to %s", memory_kind_name(shape->source_memory),
-                   memory_kind_name(shape->destination_memory));
+        sheet_field(sheet, "memory", "%s to %s", memory_kind_name(shape->source_memory),
+                    memory_kind_name(shape->destination_memory));
     if (shape->device != NONE)
-        page_field(page, "peer", "GPU %" PRId64, trace->devices.at[shape->device].id);
+        sheet_field(sheet, "peer", "GPU %" PRId64, trace->devices.at[shape->device].id);
 }
 
-static void describe_op(const struct document *document, uint32_t op, struct page *page)
+static void describe_op(const struct document *document, uint32_t op, struct sheet *sheet)
 {
     const struct trace *trace = document->trace;
     uint32_t launch = trace_launch(trace, op);
     struct op_phases phases = op_phases(trace, op);
     if (launch != NONE) {
-        page_field(page, "launched by", "%s", trace_name(trace, launch));
-        add_where(trace, launch, page);
+        sheet_field(sheet, "launched by", "%s", trace_name(trace, launch));
+        add_where(trace, launch, sheet);
     }
-    add_duration(page, "in the call", phases.in_call);
-    add_duration(page, "queued", phases.in_queue);
-    add_duration(page, "held in the driver", phases.in_driver);
+    add_duration(sheet, "in the call", phases.in_call);
+    add_duration(sheet, "queued", phases.in_queue);
+    add_duration(sheet, "held in the driver", phases.in_driver);
     if (launch != NONE)
-        page_field(page, "queued ahead", "%" PRIu32,
-                   queue_depth_at(trace, document->diagnosis, QUEUE_OF_STREAM,
-                                  trace_lane(trace, op)->owner, trace->start.at[launch] - 1));
-    page_end_line(page);
+        sheet_field(sheet, "queued ahead", "%" PRIu32,
+                    queue_depth_at(trace, document->diagnosis, QUEUE_OF_STREAM,
+                                   trace_lane(trace, op)->owner, trace->start.at[launch] - 1));
+    sheet_end_line(sheet);
     if (trace_shape(trace, op)->kind == EVENT_KERNEL) {
-        describe_occupancy(trace, op, page);
-        describe_kernel_counters(trace, op, page);
+        describe_occupancy(trace, op, sheet);
+        describe_kernel_counters(trace, op, sheet);
     }
-    describe_transfer(trace, op, page);
-    page_take_paragraph(page, PLAIN, explain_stream_wait(trace, document->diagnosis, op));
+    describe_transfer(trace, op, sheet);
+    sheet_take_paragraph(sheet, PLAIN, explain_stream_wait(trace, document->diagnosis, op));
 }
 
-static void describe_launched(const struct trace *trace, uint32_t call, struct page *page)
+static void describe_launched(const struct trace *trace, uint32_t call, struct sheet *sheet)
 {
     uint32_t first = trace_first_op(trace, call);
     struct item_label buffer;
@@ -139,31 +140,31 @@ static void describe_launched(const struct trace *trace, uint32_t call, struct p
     uint32_t more = 0;
     for (uint32_t op = first; (op = trace->next_of_launch.at[op]) != NONE;)
         more++;
-    page_field(page, "launched", "%s", event_label(trace, first, &buffer));
+    sheet_field(sheet, "launched", "%s", event_label(trace, first, &buffer));
     if (more > 0)
-        page_words(page, PLAIN, " and %s more", show_count(more).text);
-    add_duration(page, "queued", op_phases(trace, first).in_queue);
+        sheet_words(sheet, PLAIN, " and %s more", show_count(more).text);
+    add_duration(sheet, "queued", op_phases(trace, first).in_queue);
 }
 
-static void describe_call(const struct document *document, uint32_t call, struct page *page)
+static void describe_call(const struct document *document, uint32_t call, struct sheet *sheet)
 {
     const struct trace *trace = document->trace;
     const struct shape *shape = trace_shape(trace, call);
-    add_where(trace, call, page);
+    add_where(trace, call, sheet);
     if (shape->stream != NONE)
-        page_field(page, "stream", "%" PRId64, trace->streams.at[shape->stream].id);
-    describe_transfer(trace, call, page);
-    describe_launched(trace, call, page);
+        sheet_field(sheet, "stream", "%" PRId64, trace->streams.at[shape->stream].id);
+    describe_transfer(trace, call, sheet);
+    describe_launched(trace, call, sheet);
     if (trace_event_record(trace, call) != NONE)
-        page_field(page, "event recorded at", "%s",
-                   show_instant(trace->start.at[trace_event_record(trace, call)], 1).text);
+        sheet_field(sheet, "event recorded at", "%s",
+                    show_instant(trace->start.at[trace_event_record(trace, call)], 1).text);
     const struct wait *wait =
         trace_lane(trace, call)->depth ? NULL : wait_of_call(document->diagnosis, call);
     if (wait)
-        page_take_paragraph(page, PLAIN, explain_wait(trace, document->diagnosis, wait));
+        sheet_take_paragraph(sheet, PLAIN, explain_wait(trace, document->diagnosis, wait));
 }
 
-static void describe_range(const struct trace *trace, uint32_t range, struct page *page)
+static void describe_range(const struct trace *trace, uint32_t range, struct sheet *sheet)
 {
     uint32_t thread = trace_lane(trace, range)->owner;
     int64_t from = trace->start.at[range];
@@ -180,19 +181,19 @@ static void describe_range(const struct trace *trace, uint32_t range, struct pag
     struct launch_total total = launch_list_sum(&launches, &cursor, from, to);
     vec_free(&launches.entries);
 
-    page_field(page, "launched", "%s operation%s", show_count(total.op_count).text,
-               total.op_count == 1 ? "" : "s");
+    sheet_field(sheet, "launched", "%s operation%s", show_count(total.op_count).text,
+                total.op_count == 1 ? "" : "s");
     if (total.op_count > 0)
-        add_duration(page, "on the GPU for", total.gpu_ns);
-    page_end_line(page);
+        add_duration(sheet, "on the GPU for", total.gpu_ns);
+    sheet_end_line(sheet);
     if (total.last_end > to)
-        page_words(page, PLAIN,
-                   "It ends %s before its GPU work does, so a CPU timer around it measures only "
-                   "the launch.",
-                   show_duration(total.last_end - to).text);
+        sheet_words(sheet, PLAIN,
+                    "It ends %s before its GPU work does, so a CPU timer around it measures only "
+                    "the launch.",
+                    show_duration(total.last_end - to).text);
 }
 
-static void describe_flags(uint32_t flags, struct page *page)
+static void describe_flags(uint32_t flags, struct sheet *sheet)
 {
     static const struct {
         uint32_t flag;
@@ -209,33 +210,33 @@ static void describe_flags(uint32_t flags, struct page *page)
     };
     for (size_t i = 0; i < COUNT_OF(notes); i++)
         if (flags & notes[i].flag)
-            page_take_paragraph(page, TINTED(notes[i].color), xstrdup(notes[i].note));
+            sheet_take_paragraph(sheet, TINTED(notes[i].color), xstrdup(notes[i].note));
 }
 
-void describe_event(const struct document *document, uint32_t event, struct page *page)
+void describe_event(const struct document *document, uint32_t event, struct sheet *sheet)
 {
     const struct trace *trace = document->trace;
     const struct shape *shape = trace_shape(trace, event);
     struct item_label buffer;
     const char *label = event_label(trace, event, &buffer);
-    page_words(page, STRONG, "%s", label);
-    page_field(page, event_kind_name(shape->kind), "%s",
-               show_duration(trace_duration(trace, event)).text);
-    page_field(page, "at", "%s", show_instant(trace->start.at[event], 1).text);
-    page_end_line(page);
+    sheet_words(sheet, STRONG, "%s", label);
+    sheet_field(sheet, event_kind_name(shape->kind), "%s",
+                show_duration(trace_duration(trace, event)).text);
+    sheet_field(sheet, "at", "%s", show_instant(trace->start.at[event], 1).text);
+    sheet_end_line(sheet);
 
     enum lane_kind lane = trace_lane(trace, event)->kind;
     if (lane == LANE_STREAM)
-        describe_op(document, event, page);
+        describe_op(document, event, sheet);
     else if (lane == LANE_CALLS)
-        describe_call(document, event, page);
+        describe_call(document, event, sheet);
     else if (lane == LANE_RANGES || lane == LANE_PYTHON)
-        describe_range(trace, event, page);
+        describe_range(trace, event, sheet);
     else
-        describe_transfer(trace, event, page);
-    describe_flags(shape->flags, page);
-    page_end_line(page);
+        describe_transfer(trace, event, sheet);
+    describe_flags(shape->flags, sheet);
+    sheet_end_line(sheet);
     if (shape->kind == EVENT_KERNEL && strcmp(label, trace_name(trace, event)) != 0)
-        page_field(page, "name", "%s", trace_name(trace, event));
-    describe_stack(trace, event_stack(trace, event), page);
+        sheet_field(sheet, "name", "%s", trace_name(trace, event));
+    describe_stack(trace, event_stack(trace, event), sheet);
 }

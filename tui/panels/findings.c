@@ -47,37 +47,38 @@ const struct finding *finding_of_hazard(const struct document *document, uint32_
     return NULL;
 }
 
-void describe_finding_kind(const struct finding *finding, struct page *page)
+void describe_finding_kind(const struct finding *finding, struct sheet *sheet)
 {
     const char *certainty = finding_certainty(finding);
     enum color color =
         finding->severity == SEVERITY_NOTE ? COLOR_PLAIN : severity_color(finding->severity);
-    page_words(page, STRONG_TINTED(color), "%s ", finding_kind(finding));
-    page_words(page, TINTED(color), "(%s%s%s) ", severity_name(finding->severity),
-               certainty ? ", " : "", certainty ? certainty : "");
+    sheet_words(sheet, STRONG_TINTED(color), "%s ", finding_kind(finding));
+    sheet_words(sheet, TINTED(color), "(%s%s%s) ", severity_name(finding->severity),
+                certainty ? ", " : "", certainty ? certainty : "");
 }
 
-void describe_fix(const struct document *document, const struct finding *finding, struct page *page)
+void describe_fix(const struct document *document, const struct finding *finding,
+                  struct sheet *sheet)
 {
     char *advice = finding_advice(document->trace, document->diagnosis, finding);
-    page_words(page, STRONG_TINTED(COLOR_GOOD), "Fix: ");
-    page_words(page, PLAIN, "%s", advice);
-    page_end_line(page);
+    sheet_words(sheet, STRONG_TINTED(COLOR_GOOD), "Fix: ");
+    sheet_words(sheet, PLAIN, "%s", advice);
+    sheet_end_line(sheet);
     free(advice);
 }
 
 void describe_finding(const struct document *document, const struct finding *finding,
-                      struct page *page)
+                      struct sheet *sheet)
 {
     char *where = finding_where(document->trace, document->diagnosis, finding);
     char *evidence = finding_evidence(document->trace, document->diagnosis, finding);
     char *price = explain_price(document->diagnosis, finding);
-    describe_finding_kind(finding, page);
-    page_words(page, STRONG, "%s", where);
-    page_end_line(page);
-    page_words(page, PLAIN, "%s %s", evidence, price);
-    page_end_line(page);
-    describe_fix(document, finding, page);
+    describe_finding_kind(finding, sheet);
+    sheet_words(sheet, STRONG, "%s", where);
+    sheet_end_line(sheet);
+    sheet_words(sheet, PLAIN, "%s %s", evidence, price);
+    sheet_end_line(sheet);
+    describe_fix(document, finding, sheet);
     free(where);
     free(evidence);
     free(price);
@@ -156,10 +157,10 @@ static uint32_t finding_stack(const struct viewer *viewer, size_t row)
     return stack == NONE && instance->gap != NONE ? gap_stack(document, instance->gap) : stack;
 }
 
-static void describe_row(struct viewer *viewer, size_t row, struct page *page)
+static void describe_row(struct viewer *viewer, size_t row, struct sheet *sheet)
 {
-    describe_finding(viewer->document, finding_at(viewer, row), page);
-    describe_stack(viewer->document->trace, finding_stack(viewer, row), page);
+    describe_finding(viewer->document, finding_at(viewer, row), sheet);
+    describe_stack(viewer->document->trace, finding_stack(viewer, row), sheet);
 }
 
 static void go_to_finding(struct viewer *viewer, size_t row)
@@ -178,10 +179,10 @@ static void go_to_finding(struct viewer *viewer, size_t row)
         jump_to_time(viewer, instance->start);
 }
 
-static void describe_none(struct viewer *viewer, struct page *page)
+static void describe_none(struct viewer *viewer, struct sheet *sheet)
 {
-    page_words(page, PLAIN, "There are no findings%s.",
-               viewer->range.is_set ? " in this range" : "");
+    sheet_words(sheet, PLAIN, "There are no findings%s.",
+                viewer->range.is_set ? " in this range" : "");
 }
 
 static const struct table_type table = {

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-static void describe_heading(struct viewer *viewer, uint32_t index, struct page *page)
+static void describe_heading(struct viewer *viewer, uint32_t index, struct sheet *sheet)
 {
     const struct document *document = viewer->document;
     const struct gap *gap = &document->diagnosis->gaps.at[index];
@@ -13,40 +13,41 @@ static void describe_heading(struct viewer *viewer, uint32_t index, struct page 
     uint32_t rank = gap_walk_rank(walk, index);
     char filter[96];
     gap_walk_describe_filter(walk, filter, sizeof filter);
-    page_words(page, STRONG, "Gap");
+    sheet_words(sheet, STRONG, "Gap");
     if (rank != NONE) {
-        page_words(page, STRONG, " %s of %s", show_count(rank + 1).text,
-                   show_count(walk->ranking.count).text);
-        page_words(page, FAINT, " by size%s%s%s", *filter ? " (" : "", filter, *filter ? ")" : "");
+        sheet_words(sheet, STRONG, " %s of %s", show_count(rank + 1).text,
+                    show_count(walk->ranking.count).text);
+        sheet_words(sheet, FAINT, " by size%s%s%s", *filter ? " (" : "", filter,
+                    *filter ? ")" : "");
     }
-    page_words(page, STRONG, "  %s  ", show_duration(gap_duration(document->trace, gap)).text);
+    sheet_words(sheet, STRONG, "  %s  ", show_duration(gap_duration(document->trace, gap)).text);
     struct idle_time causes = gap_causes(document->trace, document->diagnosis, gap);
-    describe_causes(&causes, page);
-    page_end_line(page);
+    describe_causes(&causes, sheet);
+    sheet_end_line(sheet);
 }
 
-void describe_gap(struct viewer *viewer, uint32_t index, struct page *page)
+void describe_gap(struct viewer *viewer, uint32_t index, struct sheet *sheet)
 {
     const struct document *document = viewer->document;
     const struct gap *gap = &document->diagnosis->gaps.at[index];
-    describe_heading(viewer, index, page);
-    page_take_paragraph(page, PLAIN, explain_gap(document->trace, document->diagnosis, gap));
+    describe_heading(viewer, index, sheet);
+    sheet_take_paragraph(sheet, PLAIN, explain_gap(document->trace, document->diagnosis, gap));
     if (gap->finding != NONE) {
         const struct finding *finding = &document->diagnosis->findings.at[gap->finding];
         char *price = explain_price(document->diagnosis, finding);
-        describe_finding_kind(finding, page);
-        page_words(page, PLAIN, "%s", price);
-        page_end_line(page);
-        describe_fix(document, finding, page);
+        describe_finding_kind(finding, sheet);
+        sheet_words(sheet, PLAIN, "%s", price);
+        sheet_end_line(sheet);
+        describe_fix(document, finding, sheet);
         free(price);
     } else if (document->diagnosis->findings.count > 0) {
-        page_words(page, FAINT,
-                   "No finding covers this gap; the findings panel ranks what to change.");
-        page_end_line(page);
+        sheet_words(sheet, FAINT,
+                    "No finding covers this gap; the findings panel ranks what to change.");
+        sheet_end_line(sheet);
     }
-    page_field(page, "from", "%s", show_instant(gap_start(document->trace, gap), 1).text);
-    page_field(page, "to", "%s", show_instant(gap_end(document->trace, gap), 1).text);
-    describe_stack(document->trace, gap_stack(document, index), page);
+    sheet_field(sheet, "from", "%s", show_instant(gap_start(document->trace, gap), 1).text);
+    sheet_field(sheet, "to", "%s", show_instant(gap_end(document->trace, gap), 1).text);
+    describe_stack(document->trace, gap_stack(document, index), sheet);
 }
 
 enum gap_column {
@@ -108,9 +109,9 @@ static void gap_value(const struct viewer *viewer, size_t row, int column, struc
     }
 }
 
-static void describe_row(struct viewer *viewer, size_t row, struct page *page)
+static void describe_row(struct viewer *viewer, size_t row, struct sheet *sheet)
 {
-    describe_gap(viewer, gap_of_row(viewer, row), page);
+    describe_gap(viewer, gap_of_row(viewer, row), sheet);
 }
 
 static void go_to_gap(struct viewer *viewer, size_t row)
@@ -125,14 +126,14 @@ static uint32_t stack_of_row(const struct viewer *viewer, size_t row)
     return gap_stack(viewer->document, gap_of_row(viewer, row));
 }
 
-static void describe_none(struct viewer *viewer, struct page *page)
+static void describe_none(struct viewer *viewer, struct sheet *sheet)
 {
     char filter[96];
     gap_walk_describe_filter(&viewer->gap_walk, filter, sizeof filter);
     if (viewer->gap_walk.is_ranked)
-        page_words(page, PLAIN, "There are no gaps%s%s%s.",
-                   viewer->range.is_set ? " in this range" : "",
-                   *filter ? " that pass the filter: " : "", filter);
+        sheet_words(sheet, PLAIN, "There are no gaps%s%s%s.",
+                    viewer->range.is_set ? " in this range" : "",
+                    *filter ? " that pass the filter: " : "", filter);
 }
 
 static const struct table_type table = {

@@ -121,25 +121,26 @@ static void function_value(const struct viewer *viewer, size_t row, int column, 
                                          frame->line));
 }
 
-static void describe_scope(const struct viewer *viewer, struct page *page)
+static void describe_scope(const struct viewer *viewer, struct sheet *sheet)
 {
     const struct hot_table *table = &viewer->panels.hot;
     if (table->thread == NONE)
-        page_words(page, FAINT, "all threads");
+        sheet_words(sheet, FAINT, "all threads");
     else
-        page_words(page, FAINT, "thread %" PRId64,
-                   viewer->document->trace->threads.at[table->thread].tid);
-    page_words(page, FAINT, " in the %s from %s.", show_duration(period_length(table->period)).text,
-               show_instant(table->period.from, 1000).text);
-    page_end_line(page);
+        sheet_words(sheet, FAINT, "thread %" PRId64,
+                    viewer->document->trace->threads.at[table->thread].tid);
+    sheet_words(sheet, FAINT, " in the %s from %s.",
+                show_duration(period_length(table->period)).text,
+                show_instant(table->period.from, 1000).text);
+    sheet_end_line(sheet);
 }
 
-static void describe_row(struct viewer *viewer, size_t row, struct page *page)
+static void describe_row(struct viewer *viewer, size_t row, struct sheet *sheet)
 {
     const struct trace *trace = viewer->document->trace;
-    page_words(page, FAINT, "Samples of ");
-    describe_scope(viewer, page);
-    describe_source(trace, &trace->stacks.frames.at[function_of(viewer, row)->frame], 2, page);
+    sheet_words(sheet, FAINT, "Samples of ");
+    describe_scope(viewer, sheet);
+    describe_source(trace, &trace->stacks.frames.at[function_of(viewer, row)->frame], 2, sheet);
 }
 
 /* To the first sample that saw the function's hottest stack. */
@@ -171,12 +172,12 @@ static const char *hot_absence(const struct viewer *viewer)
                : "The trace has no samples: record with --sample.";
 }
 
-static void describe_none(struct viewer *viewer, struct page *page)
+static void describe_none(struct viewer *viewer, struct sheet *sheet)
 {
     if (!viewer->panels.hot.is_current)
         return;
-    page_words(page, FAINT, "There are no samples of ");
-    describe_scope(viewer, page);
+    sheet_words(sheet, FAINT, "There are no samples of ");
+    describe_scope(viewer, sheet);
 }
 
 static const struct table_type function_table = {

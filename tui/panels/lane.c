@@ -75,9 +75,9 @@ static void item_value(const struct viewer *viewer, size_t row, int column, stru
     }
 }
 
-static void describe_row(struct viewer *viewer, size_t row, struct page *page)
+static void describe_row(struct viewer *viewer, size_t row, struct sheet *sheet)
 {
-    describe_item(viewer, item_of_row(viewer, row), page);
+    describe_item(viewer, item_of_row(viewer, row), sheet);
 }
 
 static void go_to_item(struct viewer *viewer, size_t row)
@@ -103,11 +103,11 @@ static void open_at_selection(struct viewer *viewer)
         (struct table_state){.cursor = cursor, .top = cursor - (cursor > 0)};
 }
 
-static void describe_none(struct viewer *viewer, struct page *page)
+static void describe_none(struct viewer *viewer, struct sheet *sheet)
 {
-    page_words(page, PLAIN, "The selected lane, '%s', has no events%s.",
-               row_label(&viewer->rows, selected_row(viewer)),
-               viewer->range.is_set ? " in this range" : "");
+    sheet_words(sheet, PLAIN, "The selected lane, '%s', has no events%s.",
+                row_label(&viewer->rows, selected_row(viewer)),
+                viewer->range.is_set ? " in this range" : "");
 }
 
 static const struct table_type table = {

@@ -64,38 +64,38 @@ bool panels_read_log(struct viewer *viewer)
     return true;
 }
 
-static void add_lines(const struct panels *panels, size_t from, struct page *page)
+static void add_lines(const struct panels *panels, size_t from, struct sheet *sheet)
 {
     while (from < panels->log.count) {
         const char *line = panels->log.at + from;
         const char *end = memchr(line, '\n', panels->log.count - from);
         size_t length = end ? (size_t)(end - line) : panels->log.count - from;
-        page_words(page, PLAIN, "%.*s", (int)length, line);
-        page_end_line(page);
+        sheet_words(sheet, PLAIN, "%.*s", (int)length, line);
+        sheet_end_line(sheet);
         from += length + 1;
     }
 }
 
-void describe_log_tail(const struct viewer *viewer, struct page *page)
+void describe_log_tail(const struct viewer *viewer, struct sheet *sheet)
 {
     const struct panels *panels = &viewer->panels;
     size_t from = panels->log.count;
     for (int lines = 0; from > 0 && (lines += panels->log.at[from - 1] == '\n') <= TAIL_LINES;)
         from--;
-    page_blank_line(page);
-    add_lines(panels, from, page);
+    sheet_blank_line(sheet);
+    add_lines(panels, from, sheet);
 }
 
-static void describe_log(struct viewer *viewer, struct page *page)
+static void describe_log(struct viewer *viewer, struct sheet *sheet)
 {
     struct panels *panels = &viewer->panels;
-    page_words(page, FAINT, "%s %s",
-               panels->log_size > LOG_BYTES ? "The end of" : "The program's output, kept in",
-               viewer->options->program->log_path);
-    page_end_line(page);
-    add_lines(panels, 0, page);
+    sheet_words(sheet, FAINT, "%s %s",
+                panels->log_size > LOG_BYTES ? "The end of" : "The program's output, kept in",
+                viewer->options->program->log_path);
+    sheet_end_line(sheet);
+    add_lines(panels, 0, sheet);
     if (!panels->log_is_held)
-        panels->page_top = INT32_MAX;
+        panels->sheet_top = INT32_MAX;
 }
 
 static const char *log_absence(const struct viewer *viewer)

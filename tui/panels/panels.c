@@ -51,8 +51,8 @@ void panels_free(struct panels *panels)
     vec_free(&panels->order);
     vec_free(&panels->findings);
     vec_free(&panels->log);
-    page_free(&panels->page);
-    page_free(&panels->verdict);
+    sheet_free(&panels->sheet);
+    sheet_free(&panels->verdict);
     for (int subject = 0; subject < SUMMARY_SUBJECT_COUNT; subject++)
         summary_table_free(&panels->summaries[subject]);
     hot_profile_free(&panels->hot.profile);
@@ -106,7 +106,7 @@ void panels_open(struct viewer *viewer, int panel)
         return;
     }
     panels->current = panel == PANEL_HELP && panels->current == PANEL_HELP ? PANEL_DETAILS : panel;
-    panels->page_top = 0;
+    panels->sheet_top = 0;
     panels_data_changed(viewer);
     viewer_lay_out(viewer);
     selection_keep_in_sight(viewer);
@@ -140,8 +140,9 @@ void panels_toggle_size(struct viewer *viewer, int unused)
 
 void panels_scroll_text(struct viewer *viewer, int lines)
 {
-    panels_page(viewer); /* a new page would start at its top again */
-    viewer->panels.page_top = (int)clamp64((int64_t)viewer->panels.page_top + lines, 0, INT32_MAX);
+    panels_sheet(viewer); /* a new sheet would start at its top again */
+    viewer->panels.sheet_top =
+        (int)clamp64((int64_t)viewer->panels.sheet_top + lines, 0, INT32_MAX);
 }
 
 void panels_move(struct viewer *viewer, int64_t lines)
@@ -162,7 +163,7 @@ void panels_copy(struct viewer *viewer, int unused)
 {
     (void)unused;
     free(viewer->requests.copy);
-    viewer->requests.copy = page_plain_text(panels_page(viewer));
+    viewer->requests.copy = sheet_plain_text(panels_sheet(viewer));
     viewer_say(viewer, "Sent %s to the terminal's clipboard.",
                show_bytes((int64_t)strlen(viewer->requests.copy)).text);
 }

@@ -39,7 +39,7 @@ struct panel {
     void (*prepare)(struct viewer *viewer);
     const struct table_type *table;
     /* The whole panel; for a table, what stands in for it while it is empty. */
-    void (*describe)(struct viewer *viewer, struct page *page);
+    void (*describe)(struct viewer *viewer, struct sheet *sheet);
 };
 
 extern const struct panel details_panel, findings_panel, gaps_panel, kernels_panel, calls_panel,
@@ -61,8 +61,8 @@ struct hot_table {
     struct hot_profile profile;
 };
 
-/* What a page was made from, to know when to make it again. */
-struct page_key {
+/* What a sheet was made from, to know when to make it again. */
+struct sheet_key {
     struct selection selection;
     enum panel_id panel;
     size_t row;
@@ -76,10 +76,10 @@ struct panels {
     VEC(uint32_t) order; /* of the current table, or empty until it is sorted */
     uint64_t version;    /* of everything that the panels show */
 
-    struct page page;
-    struct page_key page_key;
-    int page_top;
-    struct page verdict; /* fills the room that the details leave */
+    struct sheet sheet;
+    struct sheet_key sheet_key;
+    int sheet_top;
+    struct sheet verdict; /* fills the room that the details leave */
     uint64_t verdict_version;
     struct rect table_rect;
     struct rect tab_rects[PANEL_COUNT];
@@ -124,7 +124,7 @@ void panels_scroll_text(struct viewer *viewer, int lines);
 void panels_copy(struct viewer *viewer, int unused);
 
 /* draw.c */
-const struct page *panels_page(struct viewer *viewer);
+const struct sheet *panels_sheet(struct viewer *viewer);
 void panels_draw(struct viewer *viewer, struct canvas *canvas);
 
 /* The parts that single panels keep. */

@@ -68,7 +68,7 @@ static const char *find_source(const char *path)
     return NULL;
 }
 
-static void add_source_line(struct page *page, const char *line, uint32_t number, bool marked)
+static void add_source_line(struct sheet *sheet, const char *line, uint32_t number, bool marked)
 {
     char expanded[LINE_BYTES];
     size_t used = 0;
@@ -78,10 +78,10 @@ static void add_source_line(struct page *page, const char *line, uint32_t number
         while (*line == '\t' && used % TAB_WIDTH != 0);
     }
     expanded[used] = '\0';
-    page_cut(page, marked ? STRONG_TINTED(COLOR_ACCENT) : FAINT, "%s%5" PRIu32 "  ",
-             marked ? unicode_or("▸", ">") : " ", number);
-    page_cut(page, marked ? STRONG : PLAIN, "%s", expanded);
-    page_end_line(page);
+    sheet_cut(sheet, marked ? STRONG_TINTED(COLOR_ACCENT) : FAINT, "%s%5" PRIu32 "  ",
+              marked ? unicode_or("▸", ">") : " ", number);
+    sheet_cut(sheet, marked ? STRONG : PLAIN, "%s", expanded);
+    sheet_end_line(sheet);
 }
 
 static bool edited_since(const struct trace *trace, FILE *file)
@@ -92,24 +92,24 @@ static bool edited_since(const struct trace *trace, FILE *file)
 }
 
 void describe_source(const struct trace *trace, const struct frame *frame, int context,
-                     struct page *page)
+                     struct sheet *sheet)
 {
     const char *recorded = trace_string(trace, frame->file);
     const char *path = frame->line ? find_source(recorded) : NULL;
     FILE *file = path ? fopen(path, "re") : NULL;
-    page_cut(page, STRONG, "%s", trace_string(trace, frame->label));
+    sheet_cut(sheet, STRONG, "%s", trace_string(trace, frame->label));
     if (file && path == recorded && edited_since(trace, file))
-        page_cut(page, FAINT, "  (the file is newer than the trace)");
+        sheet_cut(sheet, FAINT, "  (the file is newer than the trace)");
     else if (file && path != recorded)
-        page_cut(page, FAINT, "  ./%s", path);
-    page_end_line(page);
+        sheet_cut(sheet, FAINT, "  ./%s", path);
+    sheet_end_line(sheet);
     if (!file) {
         if (frame->line)
-            page_words(page, FAINT, "%s cannot be read here.", recorded);
+            sheet_words(sheet, FAINT, "%s cannot be read here.", recorded);
         else
-            page_words(page, FAINT, "%s has no line information.",
-                       trace_string(trace, frame->module));
-        page_end_line(page);
+            sheet_words(sheet, FAINT, "%s has no line information.",
+                        trace_string(trace, frame->module));
+        sheet_end_line(sheet);
         return;
     }
     char *line = NULL;
@@ -117,27 +117,27 @@ void describe_source(const struct trace *trace, const struct frame *frame, int c
     for (int64_t number = 1;
          number <= (int64_t)frame->line + context && getline(&line, &size, file) >= 0; number++)
         if (number >= (int64_t)frame->line - context)
-            add_source_line(page, line, (uint32_t)number, number == frame->line);
+            add_source_line(sheet, line, (uint32_t)number, number == frame->line);
     free(line);
     fclose(file);
 }
 
-void describe_stack(const struct trace *trace, uint32_t stack, struct page *page)
+void describe_stack(const struct trace *trace, uint32_t stack, struct sheet *sheet)
 {
     const struct frame *own = stack_user_frame(trace, stack);
     if (!own)
         return;
-    page_blank_line(page);
-    describe_source(trace, own, 2, page);
+    sheet_blank_line(sheet);
+    describe_source(trace, own, 2, sheet);
     int shown = 0;
     for (uint32_t depth = trace->stacks.stacks.at[stack].user_depth + 1;
          depth < stack_depth(trace, stack) && shown < CALLERS_SHOWN; depth++) {
         const struct frame *caller = stack_frame(trace, stack, depth);
         if (caller->flags & FRAME_USER)
-            page_field(page, shown++ ? "from" : "called from", "%s",
-                       trace_string(trace, caller->label));
+            sheet_field(sheet, shown++ ? "from" : "called from", "%s",
+                        trace_string(trace, caller->label));
     }
-    page_end_line(page);
+    sheet_end_line(sheet);
 }
 
 void edit_frame(struct viewer *viewer, const struct frame *frame)

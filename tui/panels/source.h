@@ -12,9 +12,9 @@ uint32_t gap_stack(const struct document *document, uint32_t gap);
 uint32_t item_stack(const struct viewer *viewer, uint32_t item);
 
 /* The lines around the user's frame, and then the user's frames. */
-void describe_stack(const struct trace *trace, uint32_t stack, struct page *page);
+void describe_stack(const struct trace *trace, uint32_t stack, struct sheet *sheet);
 void describe_source(const struct trace *trace, const struct frame *frame, int context,
-                     struct page *page);
+                     struct sheet *sheet);
 
 /* The frame may be NULL. */
 void edit_frame(struct viewer *viewer, const struct frame *frame);

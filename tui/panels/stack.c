@@ -32,7 +32,7 @@ void source_edit(struct viewer *viewer, int unused)
     const struct trace *trace = viewer->document->trace;
     const struct table_type *table = panels_current(viewer)->table;
     panels_prepare(viewer);
-    if (!table || table_count(viewer) == 0)
+    if (!table || table_length(viewer) == 0)
         edit_frame(viewer, stack_user_frame(trace, selected_stack(viewer)));
     else if (viewer->panels.current == PANEL_SOURCE)
         edit_frame(viewer, frame_of_row(viewer, table_row(viewer)));
@@ -58,13 +58,13 @@ static void frame_value(const struct viewer *viewer, size_t row, int column, str
     value_set_text(value, column == FRAME ? trace_string(trace, frame->label) : module);
 }
 
-static void describe_row(struct viewer *viewer, size_t row, struct page *page)
+static void describe_row(struct viewer *viewer, size_t row, struct sheet *sheet)
 {
     struct rect frames;
     struct rect text;
     layout_split(viewer->layout.panel, (int)count_frames(viewer) + 1, &frames, &text);
     describe_source(viewer->document->trace, frame_of_row(viewer, row),
-                    (int)max64(0, (text.height - 2) / 2), page);
+                    (int)max64(0, (text.height - 2) / 2), sheet);
 }
 
 static void edit_row(struct viewer *viewer, size_t row)
@@ -88,13 +88,13 @@ static const char *source_absence(const struct viewer *viewer)
                : "The trace has no call stacks; gapscope record takes them.";
 }
 
-static void describe_none(struct viewer *viewer, struct page *page)
+static void describe_none(struct viewer *viewer, struct sheet *sheet)
 {
     if (viewer->selection.item == NONE)
-        page_words(page, PLAIN, "Select a gap, a call or a kernel to see its call stack.");
+        sheet_words(sheet, PLAIN, "Select a gap, a call or a kernel to see its call stack.");
     else
-        page_words(
-            page, PLAIN,
+        sheet_words(
+            sheet, PLAIN,
             "No stack was taken here. By default they are taken at waits, blocking copies, "
             "allocations and the first launch after a pause; record --stacks=all takes every one.");
 }

@@ -199,48 +199,48 @@ static void summary_value(const struct viewer *viewer, size_t index, int column,
     value->color = column == DURATIONS ? COLOR_ACCENT : COLOR_PLAIN;
 }
 
-static void describe_histogram(const struct summary_row *row, struct page *page)
+static void describe_histogram(const struct summary_row *row, struct sheet *sheet)
 {
     for (int level = HISTOGRAM_HEIGHT; level-- > 0;) {
-        page_cut(page, FAINT, "%8s ", level ? "" : show_duration(row->min_ns).text);
+        sheet_cut(sheet, FAINT, "%8s ", level ? "" : show_duration(row->min_ns).text);
         for (int bin = 0; bin < HISTOGRAM_BINS; bin++) {
             double height =
                 HISTOGRAM_HEIGHT * (double)row->histogram[bin] / tallest_bin(row) - level;
-            page_glyphs(page, TINTED(COLOR_ACCENT), rising_block(eighths(height, 1)), BIN_WIDTH);
+            sheet_glyphs(sheet, TINTED(COLOR_ACCENT), rising_block(eighths(height, 1)), BIN_WIDTH);
         }
-        page_cut(page, FAINT, " %s", level ? "" : show_duration(row->max_ns).text);
-        page_end_line(page);
+        sheet_cut(sheet, FAINT, " %s", level ? "" : show_duration(row->max_ns).text);
+        sheet_end_line(sheet);
     }
 }
 
-static void describe_row(struct viewer *viewer, size_t index, struct page *page)
+static void describe_row(struct viewer *viewer, size_t index, struct sheet *sheet)
 {
     const struct summary_table *table = table_of(viewer);
     const struct trace *trace = table->document->trace;
     const struct summary_row *row = &table->summary.rows.at[index];
     struct summary_label buffer;
     const char *label = summary_label(trace, row, &buffer);
-    page_cut(page, STRONG, "%s", label);
-    page_end_line(page);
+    sheet_cut(sheet, STRONG, "%s", label);
+    sheet_end_line(sheet);
     if (row->max_ns > row->min_ns)
-        describe_histogram(row, page);
-    page_field(page, "median", "%s", show_duration(llround(row->median_ns)).text);
-    page_field(page, "p95", "%s", show_duration(row->p95_ns).text);
+        describe_histogram(row, sheet);
+    sheet_field(sheet, "median", "%s", show_duration(llround(row->median_ns)).text);
+    sheet_field(sheet, "p95", "%s", show_duration(row->p95_ns).text);
     if (table->usage && trace_shape(trace, table->usage[index].typical)->kind == EVENT_KERNEL)
-        describe_occupancy(trace, table->usage[index].typical, page);
-    page_end_line(page);
+        describe_occupancy(trace, table->usage[index].typical, sheet);
+    sheet_end_line(sheet);
     if (summary_timer_misleads(row))
-        page_words(
-            page, TINTED(COLOR_WARNING),
+        sheet_words(
+            sheet, TINTED(COLOR_WARNING),
             "%s of these end before their GPU work does, so a CPU timer around them measures "
             "only the launch.",
             show_count(row->launched.early_ends).text);
     if (table->usage && strcmp(label, trace_string(trace, row->name)) != 0)
-        page_field(page, "name", "%s", trace_string(trace, row->name));
-    page_end_line(page);
+        sheet_field(sheet, "name", "%s", trace_string(trace, row->name));
+    sheet_end_line(sheet);
     if (table->summary.name_count > table->summary.rows.count)
-        page_words(page, FAINT, "Only the largest %d of %s names are listed.", MOST_ROWS,
-                   show_count(table->summary.name_count).text);
+        sheet_words(sheet, FAINT, "Only the largest %d of %s names are listed.", MOST_ROWS,
+                    show_count(table->summary.name_count).text);
 }
 
 static void go_to_longest(struct viewer *viewer, size_t row)
@@ -262,11 +262,11 @@ static uint32_t stack_of_longest(const struct viewer *viewer, size_t row)
                : NONE;
 }
 
-static void describe_none(struct viewer *viewer, struct page *page)
+static void describe_none(struct viewer *viewer, struct sheet *sheet)
 {
     if (table_of(viewer)->is_current)
-        page_words(page, PLAIN, "There are no %s in this %s.", panels_current(viewer)->name,
-                   viewer->range.is_set ? "range" : "trace");
+        sheet_words(sheet, PLAIN, "There are no %s in this %s.", panels_current(viewer)->name,
+                    viewer->range.is_set ? "range" : "trace");
 }
 
 static const char *operators_absence(const struct viewer *viewer)

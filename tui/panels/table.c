@@ -76,7 +76,7 @@ static void sort_rows(struct viewer *viewer)
 {
     int column = sort_column(viewer);
     enum column_format format = type_of(viewer)->columns[column].format;
-    size_t count = table_count(viewer);
+    size_t count = table_length(viewer);
     struct sort_key *keys = xcalloc(count, sizeof *keys);
     for (size_t row = 0; row < count; row++) {
         struct value value = value_at(viewer, row, column);
@@ -92,14 +92,14 @@ static void sort_rows(struct viewer *viewer)
     free(keys);
 }
 
-size_t table_count(const struct viewer *viewer)
+size_t table_length(const struct viewer *viewer)
 {
     return type_of(viewer)->count(viewer);
 }
 
 static size_t row_at(struct viewer *viewer, size_t position)
 {
-    size_t count = table_count(viewer);
+    size_t count = table_length(viewer);
     position = state_of(viewer)->reversed ? count - 1 - position : position;
     if (state_of(viewer)->sort_shift == 0)
         return position;
@@ -120,7 +120,7 @@ void table_move(struct viewer *viewer, int64_t rows)
 {
     struct table_state *state = state_of(viewer);
     state->cursor =
-        (size_t)clamp64((int64_t)state->cursor + rows, 0, (int64_t)table_count(viewer) - 1);
+        (size_t)clamp64((int64_t)state->cursor + rows, 0, (int64_t)table_length(viewer) - 1);
 }
 
 /* Text that follows a number stands a little further from it. */
@@ -232,7 +232,7 @@ void table_draw(struct viewer *viewer, struct canvas *canvas, struct rect rect)
     draw_titles(viewer, pen_in(canvas, body, -1), widths);
 
     struct table_state *state = state_of(viewer);
-    size_t count = table_count(viewer);
+    size_t count = table_length(viewer);
     table_move(viewer, 0);
     int64_t top = clamp64((int64_t)state->top, (int64_t)state->cursor - body.height + 1,
                           (int64_t)state->cursor);
@@ -279,7 +279,7 @@ void table_reverse(struct viewer *viewer, int unused)
 void table_go_to_row(struct viewer *viewer)
 {
     panels_prepare(viewer);
-    if (table_count(viewer) > 0)
+    if (table_length(viewer) > 0)
         type_of(viewer)->go(viewer, table_row(viewer));
 }
 
@@ -303,6 +303,6 @@ void table_click(struct viewer *viewer, struct rect rect, int x, int y)
         click_title(viewer, rect, x);
     else if (position == state->cursor)
         table_go_to_row(viewer);
-    else if (position < table_count(viewer))
+    else if (position < table_length(viewer))
         state->cursor = position;
 }

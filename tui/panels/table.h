@@ -2,7 +2,7 @@
 #ifndef GAPSCOPE_TUI_PANELS_TABLE_H
 #define GAPSCOPE_TUI_PANELS_TABLE_H
 
-#include "tui/page.h"
+#include "tui/sheet.h"
 
 struct viewer;
 
@@ -45,7 +45,7 @@ struct table_type {
     bool (*has_column)(const struct viewer *viewer, int column); /* or NULL for all */
     size_t (*count)(const struct viewer *viewer);
     void (*value)(const struct viewer *viewer, size_t row, int column, struct value *value);
-    void (*describe_row)(struct viewer *viewer, size_t row, struct page *page);
+    void (*describe_row)(struct viewer *viewer, size_t row, struct sheet *sheet);
     void (*go)(struct viewer *viewer, size_t row);
     uint32_t (*stack)(const struct viewer *viewer, size_t row); /* or NULL */
 };
@@ -63,7 +63,7 @@ void value_take_text(struct value *value, char *text);
 
 /* These act on the current panel's table. */
 
-size_t table_count(const struct viewer *viewer);
+size_t table_length(const struct viewer *viewer);
 /* The row under the cursor. The table must not be empty. */
 size_t table_row(struct viewer *viewer);
 void table_draw(struct viewer *viewer, struct canvas *canvas, struct rect rect);

@@ -1,4 +1,4 @@
-#include "tui/page.h"
+#include "tui/sheet.h"
 
 #include "base/arith.h"
 #include "base/text.h"
@@ -15,113 +15,113 @@ enum {
     LONGEST_LINE = 160, /* longer sentences are hard to read */
 };
 
-void page_clear(struct page *page)
+void sheet_clear(struct sheet *sheet)
 {
-    page->text.count = page->spans.count = 0;
+    sheet->text.count = sheet->spans.count = 0;
 }
 
-void page_free(struct page *page)
+void sheet_free(struct sheet *sheet)
 {
-    vec_free(&page->text);
-    vec_free(&page->spans);
+    vec_free(&sheet->text);
+    vec_free(&sheet->spans);
 }
 
-static void begin_span(struct page *page, enum span_kind kind, struct style style)
+static void begin_span(struct sheet *sheet, enum span_kind kind, struct style style)
 {
-    vec_push(&page->spans, (struct span){page->text.count, kind, style});
+    vec_push(&sheet->spans, (struct span){sheet->text.count, kind, style});
 }
 
-static void add_string(struct page *page, const char *text)
+static void add_string(struct sheet *sheet, const char *text)
 {
-    size_t used = page->text.count;
+    size_t used = sheet->text.count;
     size_t size = strlen(text) + 1;
-    vec_resize(&page->text, used + size);
-    memcpy(page->text.at + used, text, size);
+    vec_resize(&sheet->text, used + size);
+    memcpy(sheet->text.at + used, text, size);
 }
 
-static void add_formatted(struct page *page, const char *format, va_list arguments)
+static void add_formatted(struct sheet *sheet, const char *format, va_list arguments)
 {
     char *text = NULL;
     if (vasprintf(&text, format, arguments) < 0)
         fatal("out of memory");
-    add_string(page, text);
+    add_string(sheet, text);
     free(text);
 }
 
-void page_words(struct page *page, struct style style, const char *format, ...)
+void sheet_words(struct sheet *sheet, struct style style, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    begin_span(page, SPAN_WORDS, style);
-    add_formatted(page, format, arguments);
+    begin_span(sheet, SPAN_WORDS, style);
+    add_formatted(sheet, format, arguments);
     va_end(arguments);
 }
 
-void page_indented(struct page *page, struct style style, const char *text)
+void sheet_indented(struct sheet *sheet, struct style style, const char *text)
 {
-    begin_span(page, SPAN_INDENTED, style);
-    add_string(page, text);
+    begin_span(sheet, SPAN_INDENTED, style);
+    add_string(sheet, text);
 }
 
-void page_cut(struct page *page, struct style style, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    begin_span(page, SPAN_CUT, style);
-    add_formatted(page, format, arguments);
-    va_end(arguments);
-}
-
-void page_field(struct page *page, const char *label, const char *format, ...)
+void sheet_cut(struct sheet *sheet, struct style style, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    begin_span(page, SPAN_FIELD, PLAIN);
-    add_string(page, label);
-    add_formatted(page, format, arguments);
+    begin_span(sheet, SPAN_CUT, style);
+    add_formatted(sheet, format, arguments);
     va_end(arguments);
 }
 
-void page_glyphs(struct page *page, struct style style, int32_t glyph, int count)
+void sheet_field(struct sheet *sheet, const char *label, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    begin_span(sheet, SPAN_FIELD, PLAIN);
+    add_string(sheet, label);
+    add_formatted(sheet, format, arguments);
+    va_end(arguments);
+}
+
+void sheet_glyphs(struct sheet *sheet, struct style style, int32_t glyph, int count)
 {
     char bytes[5] = {0};
     utf8proc_encode_char(glyph, (uint8_t *)bytes);
     for (int i = 0; i < count; i++)
-        page_cut(page, style, "%s", bytes);
+        sheet_cut(sheet, style, "%s", bytes);
 }
 
-void page_meter(struct page *page, enum color color, double share, int width)
+void sheet_meter(struct sheet *sheet, enum color color, double share, int width)
 {
     double length = share * width;
     for (int i = 0; i < width; i++)
-        page_glyphs(page, TINTED(color), left_block(eighths(length - i, 1)), 1);
+        sheet_glyphs(sheet, TINTED(color), left_block(eighths(length - i, 1)), 1);
 }
 
-static void add_break(struct page *page)
+static void add_break(struct sheet *sheet)
 {
-    begin_span(page, SPAN_BREAK, PLAIN);
-    add_string(page, "");
+    begin_span(sheet, SPAN_BREAK, PLAIN);
+    add_string(sheet, "");
 }
 
-void page_end_line(struct page *page)
+void sheet_end_line(struct sheet *sheet)
 {
-    if (page->spans.count > 0 && vec_last(&page->spans).kind != SPAN_BREAK)
-        add_break(page);
+    if (sheet->spans.count > 0 && vec_last(&sheet->spans).kind != SPAN_BREAK)
+        add_break(sheet);
 }
 
-void page_blank_line(struct page *page)
+void sheet_blank_line(struct sheet *sheet)
 {
-    page_end_line(page);
-    if (page->spans.count > 0)
-        add_break(page);
+    sheet_end_line(sheet);
+    if (sheet->spans.count > 0)
+        add_break(sheet);
 }
 
-void page_take_paragraph(struct page *page, struct style style, char *text)
+void sheet_take_paragraph(struct sheet *sheet, struct style style, char *text)
 {
     if (text && *text) {
-        page_end_line(page);
-        page_words(page, style, "%s", text);
-        page_end_line(page);
+        sheet_end_line(sheet);
+        sheet_words(sheet, style, "%s", text);
+        sheet_end_line(sheet);
     }
     free(text);
 }
@@ -202,11 +202,11 @@ static void flow_field(struct flow *flow, const char *label)
     flow_words(flow, PLAIN, value, 0);
 }
 
-static int flow_page(const struct page *page, struct flow flow)
+static int flow_sheet(const struct sheet *sheet, struct flow flow)
 {
-    for (size_t i = 0; i < page->spans.count; i++) {
-        const struct span *span = &page->spans.at[i];
-        const char *text = page->text.at + span->offset;
+    for (size_t i = 0; i < sheet->spans.count; i++) {
+        const struct span *span = &sheet->spans.at[i];
+        const char *text = sheet->text.at + span->offset;
         if (span->kind == SPAN_WORDS || span->kind == SPAN_INDENTED)
             flow_words(&flow, span->style, text, span->kind == SPAN_INDENTED ? flow.x : 0);
         else if (span->kind == SPAN_FIELD)
@@ -219,12 +219,12 @@ static int flow_page(const struct page *page, struct flow flow)
     return flow.line + (flow.x > 0);
 }
 
-int page_draw(const struct page *page, struct canvas *canvas, struct rect rect, int *top)
+int sheet_draw(const struct sheet *sheet, struct canvas *canvas, struct rect rect, int *top)
 {
     struct rect inner = {rect.x + 1, rect.y, rect.width - 2, rect.height};
-    int height = flow_page(page, (struct flow){.rect = inner});
+    int height = flow_sheet(sheet, (struct flow){.rect = inner});
     *top = (int)clamp64(*top, 0, height - rect.height);
-    flow_page(page, (struct flow){canvas, inner, .line = -*top});
+    flow_sheet(sheet, (struct flow){canvas, inner, .line = -*top});
     draw_scroll_bar(canvas, rect, (size_t)*top, (size_t)height);
     return height;
 }
@@ -245,14 +245,14 @@ static void print_safely(FILE *out, const char *text)
     free(safe);
 }
 
-char *page_plain_text(const struct page *page)
+char *sheet_plain_text(const struct sheet *sheet)
 {
     char *plain = NULL;
     size_t size = 0;
     FILE *out = xopen_memstream(&plain, &size);
-    for (size_t i = 0; i < page->spans.count; i++) {
-        const struct span *span = &page->spans.at[i];
-        const char *text = page->text.at + span->offset;
+    for (size_t i = 0; i < sheet->spans.count; i++) {
+        const struct span *span = &sheet->spans.at[i];
+        const char *text = sheet->text.at + span->offset;
         if (span->kind == SPAN_FIELD) {
             fprintf(out, "%*s%s%s", i > 0 && span[-1].kind != SPAN_BREAK ? FIELD_SPACING : 0, "",
                     text, *text ? " " : "");
