@@ -2,6 +2,10 @@
 
 #include "analysis/events.h"
 
+enum {
+    MAX_STREAMS_SEARCHED = 128 /* the most that a GPU runs at once */
+};
+
 static uint32_t join_ops(void *trace, uint32_t a, uint32_t b)
 {
     return later_ending(trace, a, b);
@@ -44,7 +48,8 @@ uint32_t tracker_last_ending(struct tracker *tracker, struct ending_search searc
     const struct trace *trace = tracker->trace;
     struct tracked_process *process = &tracker->processes.at[search.process];
     uint32_t last = NONE;
-    for (size_t i = process->live.count; i-- > 0;) {
+    for (size_t i = process->live.count;
+         i-- > 0 && process->live.count - i <= MAX_STREAMS_SEARCHED;) {
         uint32_t stream = process->live.at[i];
         uint32_t tail = tracker->order.streams.at[stream].tail;
         if (trace->end.at[tail] <= search.now) {

@@ -117,14 +117,14 @@ static struct trace *random_trace(uint64_t seed, int call_count)
     return builder_finish(builder);
 }
 
-typedef void check(const struct trace *trace, const struct diagnosis *diagnosis, uint64_t *seed);
+typedef void check(const struct trace *trace, const struct diagnosis *diagnosis, uint64_t seed);
 
 static void for_traces(uint64_t count, int call_count, check *run)
 {
     for (uint64_t seed = 0; seed < count; seed++) {
         struct trace *trace = random_trace(seed, call_count);
         struct diagnosis *diagnosis = diagnose(trace, NULL);
-        run(trace, diagnosis, &(uint64_t){seed});
+        run(trace, diagnosis, seed);
         diagnosis_free(diagnosis);
         trace_free(trace);
     }
@@ -173,7 +173,7 @@ static enum cause cause_at(const struct trace *trace, uint32_t op, int64_t time)
 }
 
 static void check_causes(const struct trace *trace, const struct diagnosis *diagnosis,
-                         uint64_t *seed)
+                         uint64_t seed)
 {
     (void)seed;
     for (uint32_t device = 0; device < DEVICES; device++) {
@@ -207,17 +207,17 @@ TEST(every_idle_instant_has_the_cause_that_the_definition_gives)
 }
 
 static void check_gap_queries(const struct trace *trace, const struct diagnosis *diagnosis,
-                              uint64_t *seed)
+                              uint64_t seed)
 {
     assert_true(diagnosis->gaps.count > 3 * (size_t)GAPS_PER_PEAK);
     for (int round = 0; round < 200; round++) {
-        uint32_t device = (uint32_t)random_below(seed, DEVICES);
-        int64_t from = random_below(seed, trace->totals.end);
-        int64_t to = from + random_below(seed, trace->totals.end >> random_below(seed, 16));
-        struct gap_filter filter = {TICK * random_below(seed, 90), random_below(seed, ANY_CAUSE)};
-        uint32_t first = (uint32_t)random_below(seed, (int64_t)diagnosis->gaps.count);
+        uint32_t device = (uint32_t)random_below(&seed, DEVICES);
+        int64_t from = random_below(&seed, trace->totals.end);
+        int64_t to = from + random_below(&seed, trace->totals.end >> random_below(&seed, 16));
+        struct gap_filter filter = {TICK * random_below(&seed, 90), random_below(&seed, ANY_CAUSE)};
+        uint32_t first = (uint32_t)random_below(&seed, (int64_t)diagnosis->gaps.count);
         uint32_t stop =
-            first + (uint32_t)random_below(seed, (int64_t)diagnosis->gaps.count - first);
+            first + (uint32_t)random_below(&seed, (int64_t)diagnosis->gaps.count - first);
         int64_t causes[CAUSE_COUNT] = {0};
         uint32_t passing[2] = {NONE, NONE};
         for (uint32_t i = 0; i < diagnosis->gaps.count; i++) {
@@ -272,14 +272,14 @@ static uint32_t depth_at(const struct trace *trace, enum queue_scope scope, uint
 }
 
 static void check_queues(const struct trace *trace, const struct diagnosis *diagnosis,
-                         uint64_t *seed)
+                         uint64_t seed)
 {
     for (int round = 0; round < 12; round++) {
         enum queue_scope scope = round % 2 ? QUEUE_OF_STREAM : QUEUE_OF_DEVICE;
         uint32_t owner =
-            (uint32_t)random_below(seed, round % 2 ? (int64_t)trace->streams.count : DEVICES);
-        int64_t from = TICK * random_below(seed, trace->totals.end / TICK);
-        int64_t to = from + TICK * (1 + random_below(seed, round < 4 ? 3000 : 30));
+            (uint32_t)random_below(&seed, round % 2 ? (int64_t)trace->streams.count : DEVICES);
+        int64_t from = TICK * random_below(&seed, trace->totals.end / TICK);
+        int64_t to = from + TICK * (1 + random_below(&seed, round < 4 ? 3000 : 30));
         int64_t peak = 0;
         for (int64_t time = from; time < to; time += TICK) {
             uint32_t depth = depth_at(trace, scope, owner, time);
@@ -325,7 +325,7 @@ static void check_findings(const struct trace *trace, const struct diagnosis *di
 }
 
 static void check_the_rest(const struct trace *trace, const struct diagnosis *diagnosis,
-                           uint64_t *seed)
+                           uint64_t seed)
 {
     (void)seed;
     assert_int_equal(diagnosis->totals.replayed_span, diagnosis->totals.span);

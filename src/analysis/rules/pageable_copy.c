@@ -7,22 +7,6 @@ static void find(const struct search *search)
     stalls_find(search, STALL_PAGEABLE);
 }
 
-static void change(struct replay *replay, const struct instance *instance)
-{
-    const struct trace *trace = replay->trace;
-    stall_drop(replay, instance);
-    for (uint32_t call = instance->event; call <= instance->last; call++) {
-        uint32_t copy = call_copy(trace, call);
-        if (copy == NONE || !copy_is_pageable(trace_shape(trace, copy)))
-            continue;
-        replay_start_promptly(replay, copy, BACK_TO_BACK);
-        if (event_bytes(trace, copy) > 0)
-            replay_shorten(
-                replay, copy,
-                link_copy_time(trace, replay->diagnosis, copy, event_bytes(trace, copy)));
-    }
-}
-
 static void evidence(struct prose *prose, const struct subject *subject)
 {
     const struct tally *tally = subject->tally;
@@ -57,7 +41,7 @@ const struct rule pageable_copy_rule = {
     .title = "an async copy blocks on pageable memory",
     .fixed = "With this buffer pinned",
     .find = find,
-    .change = change,
+    .change = stall_drop_and_pin,
     .evidence = evidence,
     .advice = advice,
     .reports_long_wait = true,

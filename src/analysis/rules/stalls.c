@@ -1,5 +1,7 @@
 #include "analysis/rules/stalls.h"
 
+#include "analysis/link.h"
+
 /* Python takes some tens of microseconds to get from one wait to the next. */
 #define RIGHT_BEHIND MICROSECONDS(100)
 
@@ -107,6 +109,22 @@ void stall_drop(struct replay *replay, const struct instance *instance)
     for (size_t i = wait_first_from(diagnosis, instance->event);
          i < diagnosis->waits.count && diagnosis->waits.at[i].call <= instance->last; i++)
         replay_drop_wait(replay, &diagnosis->waits.at[i]);
+}
+
+void stall_drop_and_pin(struct replay *replay, const struct instance *instance)
+{
+    const struct trace *trace = replay->trace;
+    stall_drop(replay, instance);
+    for (uint32_t call = instance->event; call <= instance->last; call++) {
+        uint32_t copy = call_copy(trace, call);
+        if (copy == NONE || !copy_is_pageable(trace_shape(trace, copy)))
+            continue;
+        replay_start_promptly(replay, copy, BACK_TO_BACK);
+        if (event_bytes(trace, copy) > 0)
+            replay_shorten(
+                replay, copy,
+                link_copy_time(trace, replay->diagnosis, copy, event_bytes(trace, copy)));
+    }
 }
 
 const struct wait *stall_head(const struct subject *subject)

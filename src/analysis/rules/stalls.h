@@ -19,6 +19,9 @@ void stalls_find(const struct search *search, enum stall_kind kind);
 /* Takes all the waits of a stall out of a replay. */
 void stall_drop(struct replay *replay, const struct instance *instance);
 
+/* The same, and its copies use pinned memory. */
+void stall_drop_and_pin(struct replay *replay, const struct instance *instance);
+
 /* The first wait of the worst stall. */
 const struct wait *stall_head(const struct subject *subject);
 
