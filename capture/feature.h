@@ -87,6 +87,8 @@ int64_t capture_now(void);
 uint32_t capture_tid(void);
 /* False outside the window that --delay, --duration and --range set. */
 bool capture_is_recording(void);
+/* Whether recording was on at some time in [start, end], for what is learnt late. */
+bool capture_was_recording(int64_t start, int64_t end);
 /* Whether a variable such as GAPSCOPE_SAMPLE is set to something other than "" or "0". */
 bool capture_option(const char *variable);
 /* One of CUPTI's correlation ids, as the trace has it. */

@@ -1,7 +1,42 @@
 if HAVE_CUDA
 shim_PROGRAMS += libgapscope.so
+libcore_a_SOURCES += capture/cupti_library.c
 endif
+
+# Never sanitized: it is preloaded into programs that are not. zstd is linked in and hidden, so
+# that it cannot clash with the program's own.
 libgapscope_so_CFLAGS = $(WARNINGS) -fPIC -fvisibility=hidden
-libgapscope_so_LDFLAGS = -shared
-libgapscope_so_LDADD =
-libgapscope_so_SOURCES += src/model/calls.c
+libgapscope_so_LDFLAGS = -shared -Wl,--exclude-libs,ALL -Wl,-z,nodelete -Wl,-z,now -Wl,-z,defs
+libgapscope_so_LDADD = -l:libzstd.a -ldl -lpthread
+libgapscope_so_SOURCES += \
+    $(FORMAT_WRITER) \
+    capture/activities.c \
+    capture/activities.h \
+    capture/api_calls.c \
+    capture/api_calls.h \
+    capture/buffers.c \
+    capture/buffers.h \
+    capture/cupti_library.c \
+    capture/cupti_library.h \
+    capture/flusher.c \
+    capture/flusher.h \
+    capture/hooks.c \
+    capture/hooks.h \
+    capture/identity.c \
+    capture/identity.h \
+    capture/messages.c \
+    capture/messages.h \
+    capture/nvtx.c \
+    capture/nvtx.h \
+    capture/stream_capture.c \
+    capture/stream_capture.h \
+    capture/threads.c \
+    capture/threads.h \
+    capture/window.c \
+    capture/window.h \
+    capture/writer.c \
+    capture/writer.h \
+    capture/call_table.c \
+    capture/feature.h \
+    capture/inject.c \
+    src/model/calls.c

@@ -16,13 +16,13 @@ enum core_record {
     RECORD_TRACER,      /* "name and version", "path" */
     RECORD_THREAD,      /* tid, "name" */
     RECORD_DEVICE,      /* ordinal, "uuid", "name" */
-    RECORD_CONTEXT,     /* context, device, null stream */
+    RECORD_CONTEXT,     /* context, device; then perhaps its legacy stream */
     RECORD_STREAM,      /* context, stream, enum stored_stream_kind, -priority */
-    RECORD_STREAM_NAME, /* context, stream, "name" */
+    RECORD_STREAM_NAME, /* stream, "name" */
     RECORD_WARNING,     /* enum stored_warning, "text" */
 
     /* Descriptions. They are numbered from 0, starting again at each fresh chunk. */
-    RECORD_KERNEL,   /* place, grid[3], block[3], registers, static, dynamic shared, "name" */
+    RECORD_KERNEL,   /* place, grid[3], block[3], registers, shared[2], "name", carveout + 1 */
     RECORD_COPY,     /* place, bytes, direction, source memory, destination memory, peer + 1 */
     RECORD_MEMSET,   /* place, bytes, memory */
     RECORD_GRAPH,    /* place */
@@ -33,12 +33,11 @@ enum core_record {
 
     /* @start description, duration; then a call's CUDA event, or -queued and -submitted. */
     RECORD_EVENT,
-    RECORD_CHECKPOINT, /* @now (ends the last list of unfinished events) */
+    RECORD_CHECKPOINT, /* @now paused (ends the last list of unfinished events) */
     RECORD_UNFINISHED, /* @earliest start, description */
     RECORD_LOSS,       /* @start duration, dropped, untimed */
-    RECORD_PAUSE,      /* @time */
-    RECORD_RESUME,     /* @time */
-    RECORD_END,        /* @time enum stored_ending */
+    RECORD_PAUSE,      /* @start duration */
+    RECORD_END,        /* @time enum stored_ending; in a lasting chunk */
 };
 
 /* An operation's "place" is four fields: device, context, stream and these flags. */
@@ -85,7 +84,7 @@ enum stored_warning {
 
 enum stored_ending {
     STORED_EXITED,
-    STORED_STOPPED, /* recording ended and the program ran on */
+    STORED_STOPPED, /* the program's exit was not recorded */
     STORED_REFUSED, /* recording never began */
 };
 

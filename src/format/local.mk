@@ -3,6 +3,8 @@ FORMAT_WRITER = \
     src/format/chunk.c \
     src/format/chunk.h \
     src/format/core_records.h \
+    src/format/output_name.c \
+    src/format/output_name.h \
     src/format/record.h \
     src/format/trace_file.c \
     src/format/trace_file.h

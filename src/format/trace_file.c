@@ -61,8 +61,7 @@ int trace_file_write(int descriptor, const void *bytes, size_t size)
     return 0;
 }
 
-int trace_file_write_chunk(int descriptor, struct chunk_header header,
-                           const struct chunk_body *body)
+static int write_chunk(int descriptor, struct chunk_header header, const struct chunk_body *body)
 {
     uint8_t *chunk = malloc(chunk_bound(body->length));
     ZSTD_CCtx *compressor = ZSTD_createCCtx();
@@ -73,10 +72,24 @@ int trace_file_write_chunk(int descriptor, struct chunk_header header,
     return cause;
 }
 
+int trace_file_write_record(int descriptor, struct chunk_header header, const struct record *record)
+{
+    uint8_t bytes[16 * VARINT_MAX_BYTES];
+    struct chunk_body body = {.bytes = bytes, .capacity = sizeof bytes};
+    return chunk_body_add(&body, record) ? write_chunk(descriptor, header, &body) : EMSGSIZE;
+}
+
 /* NFS reports a full disk only on closing. */
 static int close_after(int descriptor, int cause)
 {
     return close(descriptor) != 0 && !cause ? errno : cause;
+}
+
+int trace_file_append_bytes(const char *path, const void *bytes, size_t size)
+{
+    int descriptor;
+    int cause = trace_file_lock(path, 0, &descriptor, NULL);
+    return cause ? cause : close_after(descriptor, trace_file_write(descriptor, bytes, size));
 }
 
 int trace_file_append(const char *path, uint64_t process, uint16_t flags,
@@ -88,7 +101,7 @@ int trace_file_append(const char *path, uint64_t process, uint16_t flags,
         return cause;
     struct chunk_header header = {
         .process = process, .written = wall_clock_now(), .flags = flags | CHUNK_LASTING};
-    return close_after(descriptor, trace_file_write_chunk(descriptor, header, body));
+    return close_after(descriptor, write_chunk(descriptor, header, body));
 }
 
 /* A session's first chunk holds this as its sequence number. */
@@ -103,14 +116,11 @@ static int begin_session(int descriptor, struct trace_claim claim)
 {
     RECORD(session, RECORD_SESSION, VARINT_MAX_BYTES);
     put_uint(&session, claim.has_launcher);
-    uint8_t bytes[8 * VARINT_MAX_BYTES];
-    struct chunk_body body = {.bytes = bytes, .capacity = sizeof bytes};
-    chunk_body_add(&body, &session);
     struct chunk_header header = {.process = claim.session,
                                   .written = wall_clock_now(),
                                   .sequence = host_tag(),
                                   .flags = CHUNK_LASTING | CHUNK_SESSION};
-    return trace_file_write_chunk(descriptor, header, &body);
+    return trace_file_write_record(descriptor, header, &session);
 }
 
 static int claim_open_file(int descriptor, bool locked, struct trace_claim claim)

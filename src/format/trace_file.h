@@ -15,10 +15,12 @@ int trace_file_lock(const char *path, int open_flags, int *descriptor, bool *loc
 
 /* Appends all of the bytes or none. */
 int trace_file_write(int descriptor, const void *bytes, size_t size);
-int trace_file_write_chunk(int descriptor, struct chunk_header header,
-                           const struct chunk_body *body);
+int trace_file_write_record(int descriptor, struct chunk_header header,
+                            const struct record *record);
 
-/* Locks, appends one lasting chunk for a process or a session, and unlocks. */
+/* Locks, appends and unlocks. */
+int trace_file_append_bytes(const char *path, const void *bytes, size_t size);
+/* The same with one lasting chunk, of a process or a session. */
 int trace_file_append(const char *path, uint64_t process, uint16_t flags,
                       const struct chunk_body *body);
 

@@ -15,6 +15,8 @@ struct gaps_reader *gaps_reader_new(struct builder *builder, const char *name);
 /* Adds each chunk that is now whole, and keeps the rest for the next call. */
 bool gaps_reader_feed(struct gaps_reader *reader, const void *bytes, size_t length,
                       struct error *error);
+/* Before a snapshot of a file that is still growing: gives the stacks so far their frames. */
+void gaps_reader_settle(struct gaps_reader *reader);
 /* Whether every process so far has ended, and so has the `record` that ran them, if any. */
 bool gaps_reader_saw_end(const struct gaps_reader *reader);
 /* At the end of the file: adds unfinished work, and says what is missing. Feed no more after it. */

@@ -1,0 +1,235 @@
+#include "capture/api_calls.h"
+
+#include "capture/activities.h"
+#include "capture/flusher.h"
+#include "capture/hooks.h"
+#include "capture/stream_capture.h"
+#include "capture/threads.h"
+#include "capture/window.h"
+#include "capture/writer.h"
+
+enum {
+    DESCRIPTION_BYTES = 256,
+    LONG_CALL_NS = 10000000, /* a shorter one in progress is not worth calling unfinished */
+    RECENT_CORRELATION_STEP = 1 << 20,
+};
+
+static __typeof__(&cuptiGetStreamIdEx) get_stream_id;
+static _Atomic uint64_t recent_correlation;
+static atomic_bool saw_launch;
+
+void api_calls_start(void)
+{
+    get_stream_id = CUPTI_FUNCTION(cuptiGetStreamIdEx);
+}
+
+bool api_calls_saw_launch(void)
+{
+    return saw_launch;
+}
+
+/* The 64-bit number nearest to the recent ones that ends in these 32 bits. */
+uint64_t capture_correlation(uint32_t id)
+{
+    if (!id)
+        return 0;
+    uint64_t recent = atomic_load_explicit(&recent_correlation, memory_order_relaxed);
+    int64_t ahead = recent ? (int32_t)(id - (uint32_t)recent) : (int64_t)id;
+    uint64_t wide = recent + (uint64_t)ahead;
+    if (!recent || ahead > RECENT_CORRELATION_STEP)
+        atomic_store_explicit(&recent_correlation, wide, memory_order_relaxed);
+    return (int64_t)wide > 0 ? wide : id;
+}
+
+static void *pointer_at(const void *params, uint8_t place)
+{
+    void *pointer;
+    memcpy(&pointer, (const char *)params + place - 1, sizeof pointer);
+    return pointer;
+}
+
+static void read_params(struct open_call *open)
+{
+    struct call *call = &open->call;
+    struct call_layout layout = open->known->layout;
+    if (!call->params)
+        return;
+    if (layout.event)
+        call->event = pointer_at(call->params, layout.event);
+    if (!layout.stream)
+        return;
+    void *stream = pointer_at(call->params, layout.stream);
+    if (layout.stream_is_in_config && stream)
+        stream = ((const CUlaunchConfig *)stream)->hStream;
+    bool per_thread = call->type->traits & CALL_IS_PER_THREAD_STREAM;
+    call->stream = stream ? stream : per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+    call->has_stream = true;
+    call->captured = stream_is_captured(call);
+}
+
+/* A runtime call and the driver calls beneath it count once, but loading is worth its own event. */
+static void choose_report(struct open_call *open, const struct open_call *parent)
+{
+    bool inside_report = parent && parent->reported_as;
+    open->call.recorded = open->known->recorded && capture_is_recording() &&
+                          (!inside_report || open->known->type.class == CALL_LOAD);
+    open->reported_as = open->call.recorded ? open : inside_report ? parent->reported_as : NULL;
+}
+
+static void enter(struct host_thread *thread, const struct known_call *known,
+                  const CUpti_CallbackData *data)
+{
+    uint32_t depth = thread->depth++;
+    struct open_call *open = &thread->calls[depth];
+    struct call *call = &open->call;
+    *open = (struct open_call){
+        .call = {.type = &known->type,
+                 .outermost = &thread->calls[0].call,
+                 .params = data->functionParams,
+                 .context = data->context,
+                 .context_id = data->contextUid,
+                 .tid = thread->tid,
+                 .depth = depth,
+                 .correlation = capture_correlation(data->correlationId)},
+        .known = known,
+    };
+    read_params(open);
+    choose_report(open, depth ? open - 1 : NULL);
+    if (known->duty == DUTY_DESTROY_CONTEXT)
+        activities_flush(false);
+    if (!depth || call->recorded)
+        call->start = capture_now();
+
+    FEATURES_CALL(call_enter, call);
+    if (call->stack)
+        call->start = capture_now();
+    if (!depth && call->recorded) {
+        atomic_store_explicit(&thread->waiting_in, known, memory_order_relaxed);
+        atomic_store_explicit(&thread->waiting_correlation, call->correlation,
+                              memory_order_relaxed);
+        atomic_store_explicit(&thread->waiting_since, call->start, memory_order_release);
+    }
+}
+
+/* An operation's own record has its stream. */
+static bool needs_stream_number(const struct call *call)
+{
+    enum call_class class = call->type->class;
+    return call->has_stream && !call->captured &&
+           (call->result == CUDA_SUCCESS || call->result == CUDA_ERROR_NOT_READY) &&
+           class != CALL_LAUNCH && class != CALL_COPY && class != CALL_MEMSET;
+}
+
+/* Gives the recorded call what one of its driver calls was told. */
+static void pass_details_up(const struct open_call *open, struct open_call *report)
+{
+    const struct call *call = &open->call;
+    report->call.captured |= call->captured;
+    if (call->type->class != report->call.type->class)
+        return;
+    if (call->event)
+        report->event = call->event;
+    if (open->known->layout.bytes && call->params)
+        report->bytes = (uintptr_t)pointer_at(call->params, open->known->layout.bytes) + 1;
+
+    uint32_t id;
+    bool per_thread = call->stream == CU_STREAM_PER_THREAD;
+    CUstream stream = per_thread || call->stream == CU_STREAM_LEGACY ? NULL : call->stream;
+    if (needs_stream_number(call) &&
+        get_stream_id(stream ? NULL : call->context, stream, per_thread, &id) == CUPTI_SUCCESS)
+        report->stream_number = id + 1;
+}
+
+static void describe(struct record *description, const struct open_call *open)
+{
+    const struct call *call = &open->call;
+    put_uint(description, call->tid);
+    put_uint(description,
+             (call->result ? STORED_FAILED : 0) | (call->captured ? STORED_CAPTURED : 0));
+    put_uint(description, call->context ? call->context_id : 0);
+    put_uint(description, open->stream_number);
+    put_uint(description, open->bytes);
+    put_uint(description, call->stack);
+    put_bytes(description, open->known->written_name, open->known->written_length);
+}
+
+static void emit_call(const struct open_call *open)
+{
+    const struct call *call = &open->call;
+    RECORD(description, RECORD_CALL, DESCRIPTION_BYTES);
+    describe(&description, open);
+    RECORD(event, RECORD_EVENT, 2 * VARINT_MAX_BYTES);
+    record_stamp(&event, call->start, call->correlation);
+    put_uint(&event, (uint64_t)(call->end - call->start));
+    if (open->event)
+        put_uint(&event, (uintptr_t)open->event);
+    writer_emit_described(&description, &event);
+
+    if (!saw_launch && call->type->class == CALL_LAUNCH && !call->result && !call->captured)
+        saw_launch = true;
+}
+
+static void leave(struct host_thread *thread, struct open_call *open,
+                  const CUpti_CallbackData *data)
+{
+    struct call *call = &open->call;
+    if (!call->depth || call->recorded)
+        call->end = capture_now();
+    if (!call->depth)
+        atomic_store_explicit(&thread->waiting_since, 0, memory_order_relaxed);
+    call->params = data->functionParams;
+    call->context = data->context;
+    call->context_id = data->contextUid;
+    if (data->functionReturnValue && !open->known->returns_no_status)
+        call->result = *(const int *)data->functionReturnValue;
+
+    if (call->has_stream)
+        stream_capture_follow(call, open->known->duty);
+    if (open->reported_as)
+        pass_details_up(open, open->reported_as);
+    FEATURES_CALL(call_exit, call);
+    if (call->recorded)
+        emit_call(open);
+    if (open->known->duty == DUTY_PROFILER_START || open->known->duty == DUTY_PROFILER_STOP)
+        window_profiler_api(open->known->duty == DUTY_PROFILER_START);
+    thread->depth = call->depth;
+}
+
+void api_calls_callback(CUpti_CallbackDomain domain, CUpti_CallbackId cbid,
+                        const CUpti_CallbackData *data)
+{
+    const struct known_call *known = call_table_find(domain, cbid);
+    struct host_thread *thread = known && !flusher_is_this_thread() ? this_thread() : NULL;
+    if (!thread || thread->in_shim)
+        return;
+    thread->in_shim = true;
+    if (data->callbackSite == CUPTI_API_ENTER) {
+        if (thread->depth < MAX_CALL_DEPTH)
+            enter(thread, known, data);
+    } else {
+        /* The call that started CUDA has no entry. */
+        uint32_t depth = thread->depth;
+        while (depth > 0 && thread->calls[depth - 1].known != known)
+            depth--;
+        if (depth > 0)
+            leave(thread, &thread->calls[depth - 1], data);
+    }
+    thread->in_shim = false;
+}
+
+static void emit_if_waiting(struct host_thread *thread)
+{
+    int64_t since = thread->waiting_since;
+    struct open_call open = {.call.tid = thread->tid, .known = thread->waiting_in};
+    uint64_t correlation = thread->waiting_correlation;
+    if (!since || since != thread->waiting_since || capture_now() - since < LONG_CALL_NS)
+        return;
+    RECORD(description, RECORD_CALL, DESCRIPTION_BYTES);
+    describe(&description, &open);
+    writer_emit_unfinished(&description, since, correlation);
+}
+
+void api_calls_emit_unfinished(void)
+{
+    threads_visit(emit_if_waiting);
+}

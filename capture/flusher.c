@@ -1,0 +1,158 @@
+#include "capture/flusher.h"
+
+#include "capture/activities.h"
+#include "capture/buffers.h"
+#include "capture/hooks.h"
+#include "capture/messages.h"
+#include "capture/nvtx.h"
+#include "capture/threads.h"
+#include "capture/window.h"
+#include "capture/writer.h"
+#include "format/trace_file.h"
+
+#include <errno.h>
+#include <semaphore.h>
+#include <signal.h>
+
+#define SECOND INT64_C(1000000000)
+#define TICK (SECOND / 5)
+#define QUIET_CHECKPOINT_INTERVAL (5 * SECOND)
+#define FINISH_DEADLINE (4 * SECOND) /* CUPTI's last flush has been known to hang */
+
+static sem_t wake, finished;
+static atomic_bool is_running, is_finishing;
+static _Thread_local bool is_flusher;
+static enum stored_ending ending;
+static int64_t ended_at;
+static int64_t last_checkpoint, suspect_since;
+
+void flusher_wake(void)
+{
+    if (is_running)
+        sem_post(&wake);
+}
+
+bool flusher_is_this_thread(void)
+{
+    return is_flusher;
+}
+
+/* False at the deadline. */
+static bool await(sem_t *semaphore, int64_t deadline)
+{
+    struct timespec until = {.tv_sec = deadline / SECOND, .tv_nsec = deadline % SECOND};
+    return TEMP_FAILURE_RETRY(sem_clockwait(semaphore, CLOCK_MONOTONIC, &until)) == 0;
+}
+
+void emit_ending(enum stored_ending kind, int64_t time)
+{
+    RECORD(record, RECORD_END, VARINT_MAX_BYTES);
+    record_stamp(&record, time, 0);
+    put_uint(&record, kind);
+    capture_emit_lasting(&record);
+}
+
+static void drain(bool last)
+{
+    int64_t earliest = buffers_drain(last);
+    if (earliest < suspect_since)
+        suspect_since = earliest;
+}
+
+/* Everything that has happened, then everything that is still going on. */
+static void collect(bool last)
+{
+    int64_t now = capture_now();
+    activities_flush(last);
+    RECORD(checkpoint, RECORD_CHECKPOINT, VARINT_MAX_BYTES);
+    record_stamp(&checkpoint, now, 0);
+    put_uint(&checkpoint, !capture_is_recording());
+    capture_emit(&checkpoint);
+    last_checkpoint = now;
+
+    drain(last);
+    if (!last)
+        buffers_read_withheld(now);
+    api_calls_emit_unfinished();
+    nvtx_emit_unfinished();
+    activities_emit_losses(suspect_since, capture_now());
+    suspect_since = now;
+    threads_note_new_names();
+}
+
+static void tick(void)
+{
+    if (writer_has_news() || buffers_have_news() ||
+        capture_now() - last_checkpoint > QUIET_CHECKPOINT_INTERVAL)
+        collect(false);
+    FEATURES_CALL(tick);
+    writer_flush();
+}
+
+static void finish(void)
+{
+    collect(true);
+    FEATURES_CALL(stop);
+    if (api_calls_saw_launch() && !activities_saw_work())
+        message_incomplete("kernels were launched, but CUPTI reported none. It may be older than "
+                           "the GPU: set GAPSCOPE_CUPTI to a newer libcupti");
+    writer_flush();
+    /* In a write of its own, so that a file that has it has everything. */
+    emit_ending(capture_is_recording() ? ending : STORED_STOPPED, ended_at);
+    writer_flush();
+    writer_close();
+}
+
+static void *run(void *unused)
+{
+    is_flusher = true;
+    pthread_setname_np(pthread_self(), "gapscope");
+    int64_t next_tick = capture_now() + TICK;
+    while (!is_finishing && !writer_is_closed()) {
+        int64_t window_change = window_update();
+        bool woken = await(&wake, window_change < next_tick ? window_change : next_tick);
+        if (capture_now() >= next_tick && !is_finishing) {
+            next_tick = capture_now() + TICK;
+            tick();
+        } else if (woken && !is_finishing) {
+            drain(false);
+            writer_flush();
+        }
+    }
+    window_stop();
+    if (writer_is_closed()) {
+        activities_trace_work(false);
+        FEATURES_CALL(stop);
+    } else {
+        finish();
+    }
+    sem_post(&finished);
+    return unused;
+}
+
+bool flusher_start(void)
+{
+    suspect_since = capture_now();
+    sem_init(&wake, 0, 0);
+    sem_init(&finished, 0, 0);
+    /* The program's signals are for its own threads. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    is_running = pthread_create(&thread, NULL, run, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (is_running)
+        pthread_detach(thread);
+    return is_running;
+}
+
+void flusher_finish(enum stored_ending kind)
+{
+    ending = kind;
+    ended_at = capture_now();
+    is_finishing = true;
+    flusher_wake();
+    if (!await(&finished, ended_at + FINISH_DEADLINE))
+        message_print("the trace lacks its last moments: CUPTI or the disk did not answer in time");
+}

@@ -1,0 +1,16 @@
+/* The shim's one thread. It collects from CUPTI and writes, so the program's threads never do. */
+#ifndef GAPSCOPE_CAPTURE_FLUSHER_H
+#define GAPSCOPE_CAPTURE_FLUSHER_H
+
+#include "format/core_records.h"
+
+bool flusher_start(void);
+/* Asks for an early write. It takes no lock. */
+void flusher_wake(void);
+bool flusher_is_this_thread(void);
+/* Has the last records written, and waits a few seconds for that. */
+void flusher_finish(enum stored_ending ending);
+
+void emit_ending(enum stored_ending ending, int64_t time);
+
+#endif

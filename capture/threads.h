@@ -1,0 +1,40 @@
+/* What the shim knows of each thread that has called CUDA or NVTX. */
+#ifndef GAPSCOPE_CAPTURE_THREADS_H
+#define GAPSCOPE_CAPTURE_THREADS_H
+
+#include "capture/api_calls.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum {
+    MAX_CALL_DEPTH = 8,
+    THREAD_NAME_BYTES = 16,
+};
+
+struct host_thread {
+    uint32_t tid;
+    pthread_t handle;
+    bool in_shim; /* so the calls that it makes are not the program's */
+    uint32_t depth;
+    struct open_call calls[MAX_CALL_DEPTH];
+
+    /* The outermost recorded call in progress, for the flush thread. 0 is none. */
+    _Atomic int64_t waiting_since;
+    _Atomic uint64_t waiting_correlation;
+    _Atomic(const struct known_call *) waiting_in;
+
+    /* Under the list's lock. */
+    char name[THREAD_NAME_BYTES];
+    bool named_by_program;
+    struct host_thread *next;
+};
+
+/* NULL when out of memory. */
+struct host_thread *this_thread(void);
+void threads_set_name(uint32_t tid, const char *name);
+void threads_note_new_names(void);
+void threads_visit(void (*visit)(struct host_thread *thread));
+void threads_forget_parent(void);
+
+#endif
