@@ -41,6 +41,8 @@ include capture/local.mk
 include capture/stacks/local.mk
 include capture/sync_check/local.mk
 include capture/counters/local.mk
+include examples/local.mk
+include tests/bench/local.mk
 include packaging/local.mk
 
 check-local: $(check_PROGRAMS)

@@ -1,0 +1,8 @@
+tests/bench/empty_kernels: tests/bench/empty_kernels.cu
+	@$(MKDIR_P) tests/bench
+	$(AM_V_GEN)$(NVCC) -O2 -g -o $@ $(srcdir)/tests/bench/empty_kernels.cu
+CLEANFILES += tests/bench/empty_kernels
+
+bench-gpu: all tests/bench/empty_kernels
+	python3 $(srcdir)/tests/bench/overhead.py gapscope tests/bench/empty_kernels $(BENCH_FLAGS)
+PHONY_TARGETS += bench-gpu

@@ -1,0 +1,38 @@
+"""For overhead.py: runs as many training steps as each line asks, and answers in seconds each."""
+
+import sys
+import time
+from collections.abc import Callable
+
+import torch
+
+
+def training_step(width: int, batch: int, length: int) -> Callable[[], float]:
+    layer = torch.nn.TransformerEncoderLayer(width, 8, 4 * width, batch_first=True)
+    model = torch.nn.TransformerEncoder(layer, 6).cuda()
+    optimizer = torch.optim.AdamW(model.parameters())
+    inputs = torch.randn(batch, length, width, device="cuda")
+
+    def step() -> float:
+        optimizer.zero_grad()
+        loss = model(inputs).square().mean()
+        loss.backward()
+        optimizer.step()
+        return float(loss.item())
+
+    return step
+
+
+def main() -> None:
+    steps = {"launch-bound": training_step(256, 8, 64), "gpu-bound": training_step(1024, 32, 512)}
+    with open(sys.argv[1]) as requests, open(sys.argv[2], "w") as answers:
+        for line in requests:
+            name, count = line.split()
+            start = time.perf_counter()
+            for _ in range(int(count)):
+                steps[name]()
+            print((time.perf_counter() - start) / int(count), file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    main()
