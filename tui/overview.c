@@ -140,7 +140,7 @@ static void draw_cursor(const struct viewer *viewer, struct canvas *canvas)
         return;
     struct cell *cell =
         canvas_cell(canvas, viewer->layout.label_width + column, viewer->layout.ruler.y);
-    if (cell->glyph == ' ')
+    if (cell->glyph == ' ' && (cell[-1].glyph == ' ' || cell[1].glyph == ' '))
         *cell = (struct cell){.glyph = symbol(SYMBOL_DOWN), .style = STRONG};
     else
         cell->style = SELECTED;

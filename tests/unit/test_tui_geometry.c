@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "tui/actions.h"
+#include "tui/keys.h"
 #include "tui/layout.h"
 #include "tui/viewport.h"
 

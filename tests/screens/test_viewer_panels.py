@@ -1,0 +1,68 @@
+import json
+import re
+
+from harness import GAPSCOPE, ROOT, gapscope
+from training import training_trace
+
+
+def test_findings_and_gaps_lead_to_the_timeline(terminal, trace):
+    terminal.open(trace)
+    terminal.after("\t", "severity", "problem", "Fix: ")
+    terminal.after("\r", "Gap 1 of 5", absent=["severity"])
+    terminal.after("3j", "length▾", "Gap 2 of 5")
+    terminal.after("l", "at▴", re.compile(r"▸ *10.0 µs"))
+    terminal.after("j\r", "◆ host 5.1", absent=["at▴"])
+
+
+def test_summaries_sort_and_lead_to_the_longest(terminal, trace):
+    terminal.open(trace, size=(140, 40))
+    terminal.after("4", re.compile(r"▸gemm_128x64 +6.00 ms +67% +3 +2.00 ms .* 50% █ +█ +█"))
+    terminal.after("r", "total▴", "▸softmax")
+    terminal.after("h", "name▴", "▸gemm")
+    terminal.after("\r", "gemm_128x64   kernel 2.00 ms   at 17.7")
+    terminal.after("5", re.compile(r"▸cudaDeviceSynchronize +10.2 ms"))
+    terminal.after("6", re.compile(r"▸HtoD pinned .* 3 +24 MiB +17.3 GB/s"))
+    terminal.after("7", re.compile(r"load_batch +10.0 ms"))
+    terminal.after("\x1b", absent=["load_batch  "])
+
+
+def test_a_range_measures_and_limits_the_panels(terminal, trace):
+    terminal.open(trace, size=(120, 40))
+    terminal.after("llvl", "Range of 8.59 ms, from 4.510000 ms to 13.101000 ms")
+    terminal.after("v4", re.compile(r"gemm_128x64 +2.00 ms +67% +1 "), "range 8.59 ms")
+    terminal.after("3", "Gap 1 of 1")
+    terminal.after("8", re.compile(r"softmax.*\n.*gemm_128x64.*\n─"))
+    terminal.after("9", "was idle for 5.1")
+    terminal.after("1\x1b", absent=["range 8"])
+    terminal.after("4", re.compile(r"gemm_128x64 +6.00 ms"))
+
+
+def test_lane_and_devices(terminal, trace):
+    terminal.open(trace, size=(120, 40))
+    terminal.after("ll8", re.compile(r"▸ +4.510 ms +990 µs +10.0 µs +softmax"))
+    terminal.after("G\r", "softmax   kernel 990 µs   at 19.71", absent=["waited on"])
+    terminal.after("9", re.compile(r"Test GPU +18.7 ms +56%"), "9.0", "66 of 132 SMs")
+
+
+def test_diff(terminal, trace, tmp_path):
+    (tmp_path / "fixed.json").write_text(json.dumps(training_trace(load_times=(2000, 100, 100))))
+    terminal.open("--diff", trace, "fixed.json", size=(120, 40))
+    terminal.expect(re.compile(r"span +18.7 ms +10.9 ms +-7.80 ms +-42%"))
+    terminal.after("G\r", "   kernel ", absent=["before"])
+
+
+def test_details_are_copied(terminal, trace):
+    terminal.open(trace, size=(80, 24))
+    terminal.after("l", "launched by")
+    copied = terminal.copy("y")
+    assert copied.startswith("gemm_128x64   kernel 2.00 ms")
+    assert "name void cutlass::gemm_128x64<float>(float const*, float*)\n" in copied
+
+
+def test_help_and_manual_list_every_key(terminal, trace):
+    keys = gapscope("view", "--keys").stdout
+    assert keys in (ROOT / "docs" / "viewer.md").read_text(), f"paste `{GAPSCOPE} view --keys`"
+    terminal.open(trace, size=(120, 100))
+    terminal.after("?", *(line.split(" | ")[1][:-2] for line in keys.splitlines() if "`" in line))
+    terminal.after("q", "GPU busy")
+    terminal.quit()

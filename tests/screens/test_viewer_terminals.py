@@ -1,0 +1,210 @@
+"""Kinds of terminal, and the ways of losing one."""
+
+import contextlib
+import os
+import random
+import re
+import select
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import BUILD, FIXTURES, GAPSCOPE, SANITIZED, gapscope, public_trace
+from tmux import PROMPT, wait_until
+
+ANY_COLOR = re.compile(r"\x1b\[(\d+;)*[34][0-8](;\d+)*m")
+
+
+@pytest.mark.parametrize(
+    ("before", "colors"),
+    [("", 256), ("TERM=xterm", 8), ("TERM=vt220", 0), ("NO_COLOR=1", 0)],
+)
+def test_colors(terminal, trace, before, colors):
+    terminal.open(trace, before=before)
+    terminal.after("l", "◆gemm", "◇", "░ host 5.1")
+    screen = terminal.screen("-e")
+    assert ("38;5;" in screen) == (colors == 256)
+    assert bool(ANY_COLOR.search(screen)) == (colors > 0)
+
+
+def test_inside_gnu_screen(terminal, trace, tmp_path):
+    if not shutil.which("screen"):
+        pytest.skip("screen is not installed")
+    before = "mkdir -m 700 sockets; SCREENDIR=sockets screen -U -c /dev/null"
+    terminal.open(trace, before=before)
+    terminal.press("Right")
+    terminal.expect("◆gemm", "gemm_128x64   kernel")
+    terminal.quit()
+
+
+def test_resize_and_a_tiny_window(terminal, trace):
+    terminal.open(trace)
+    terminal.type("l")
+    terminal.tmux("resize-window", "-x", 24, "-y", 5)
+    terminal.expect("Too small", "40x12")
+    terminal.tmux("resize-window", "-x", 200, "-y", 50)
+    terminal.wait(lambda screen: "q quit" in screen.splitlines()[-1] and "◆gemm" in screen)
+
+
+def test_suspend_and_resume(terminal, trace):
+    terminal.open(trace)
+    terminal.after("l\x1a", "Stopped")
+    terminal.expect_shell(128 + signal.SIGTSTP)
+    terminal.run("fg")
+    terminal.expect("◆gemm")
+    terminal.press("Right")
+    terminal.expect("◆so")
+    terminal.quit()
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGABRT", "SIGSEGV"])
+def test_signals_leave_the_terminal_sane(terminal, trace, name):
+    number = getattr(signal, name)
+    terminal.open(trace, before="ulimit -c 0; ASAN_OPTIONS=handle_segv=0")
+    os.kill(terminal.child(), number)
+    terminal.expect_shell(128 + number if name in ("SIGABRT", "SIGSEGV") else 0)
+
+
+def is_running(pid):
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    return False
+
+
+def test_a_hang_up_ends_it_even_without_a_signal(terminal, trace):
+    terminal.open(trace, before="setsid -w")
+    wrapper = terminal.child()
+    viewer = int(Path(f"/proc/{wrapper}/task/{wrapper}/children").read_text())
+    terminal.tmux("kill-server")
+    wait_until(lambda: not is_running(viewer))
+
+
+@pytest.mark.parametrize(("term", "why"), [("nonesuch", "unknown terminal"), ("dumb", "cannot")])
+def test_an_unusable_terminal_points_to_report(terminal, trace, term, why):
+    terminal.open(trace, size=(200, 24), before=f"TERM={term}", until="gapscope report FILE")
+    terminal.expect(why)
+    terminal.expect_shell(2)
+
+
+def test_no_terminal_points_to_report(trace, tmp_path):
+    assert "gapscope report FILE" in gapscope(tmp_path / trace, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["nonesuch.gaps"], "nonesuch.gaps: No such file"),
+        (["--at", "5", "-"], "'5' is not a time"),
+        (["--range", "2s..1s", "-"], "is not a range"),
+        (["--panel", "kernel", "-"], "there is no panel 'kernel'"),
+        (["--follow", "-"], "--follow needs a file"),
+    ],
+)
+def test_bad_usage(arguments, message):
+    assert message in gapscope("view", *arguments, status=2).stderr
+
+
+def test_a_bad_file_is_reported_on_the_restored_terminal(terminal, tmp_path):
+    (tmp_path / "notes.txt").write_text("no trace\n")
+    terminal.open("notes.txt", until="gapscope: notes.txt")
+    terminal.expect_shell(2)
+
+
+def test_a_trace_from_standard_input(terminal, trace):
+    terminal.open("-", before=f"cat {trace} |")
+    terminal.after("n", "stdin", "Gap 1 of 5")
+    terminal.quit()
+
+
+def test_q_answers_during_a_load_that_is_stuck(terminal, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    writer = os.open(tmp_path / "pipe", os.O_RDWR)
+    terminal.open("-", before="<pipe", until="Loading")
+    terminal.quit()
+    os.close(writer)
+
+
+class Link:
+    """The viewer on a bare pseudo-terminal, whose far end answers only when told to."""
+
+    QUESTION, ANSWER = b"\x1b[5n", b"\x1b[0n"
+
+    def __init__(self, path):
+        self.fd, far = os.openpty()
+        size = {"TERM": "xterm-256color", "COLUMNS": "120", "LINES": "40"}
+        self.process = subprocess.Popen(
+            [GAPSCOPE, path], stdin=far, stdout=far, env=os.environ | size, start_new_session=True
+        )
+        os.close(far)
+        self.output = b""
+        self.answered = 0
+
+    def read(self):
+        with contextlib.suppress(OSError):
+            while select.select([self.fd], [], [], 0)[0]:
+                self.output += os.read(self.fd, 1 << 16)
+        return self.output
+
+    def answer(self):
+        asked = self.read().count(self.QUESTION)
+        os.write(self.fd, self.ANSWER * (asked - self.answered))
+        self.answered = asked
+
+    def counter(self, file, name):
+        text = Path(f"/proc/{self.process.pid}/{file}").read_text()
+        return int(re.search(rf"^{name}:\s*(\d+)", text, re.MULTILINE)[1])
+
+    def send(self, keys):
+        """Returns once the viewer has taken the keys and gone back to sleep."""
+        wanted = self.counter("io", "rchar") + len(keys)
+        os.write(self.fd, keys)
+        wait_until(lambda: self.read() and self.counter("io", "rchar") >= wanted)
+        stat = Path(f"/proc/{self.process.pid}/stat")
+        wait_until(lambda: self.read() and stat.read_text().rpartition(") ")[2][0] == "S")
+
+    def finish(self):
+        def has_ended():
+            with contextlib.suppress(OSError):
+                os.write(self.fd, b"\x03")
+            self.read()
+            return self.process.poll() is not None
+
+        wait_until(has_ended)
+        os.close(self.fd)
+        assert self.process.returncode == 0
+
+
+def test_frames_wait_for_a_slow_link_and_keys_do_not(trace, tmp_path):
+    link = Link(tmp_path / trace)
+    wait_until(lambda: b"Fix:" in link.read() and link.QUESTION in link.output)
+    link.answer()
+    for key in b"nNnN" * 5 + b"nn":
+        link.send(bytes([key]))
+    assert link.read().count(link.QUESTION) - link.answered <= 4
+    wait_until(lambda: link.answer() or "µs".encode() in link.output.rpartition(b"ms")[2] or True)
+    link.finish()
+
+
+def test_random_bytes(trace, tmp_path):
+    link = Link(tmp_path / trace)
+    wait_until(lambda: b"Fix:" in link.read())
+    generator = random.Random(5)
+    harmless = [bytes([byte]) for byte in range(256) if byte not in b"q\x03\x1a"]
+    for _ in range(60):
+        link.send(b"".join(generator.choices(harmless + [b"\x1b[", b"\x1b[<", b"\x1b[M"] * 3, k=40)))
+    assert link.process.poll() is None
+    link.finish()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "nsys/2026.2_2gpu_2proc_nccl_nvtx.sqlite",
+        "kineto/a100_graphs_nccl_multistream.json.gz",
+        "nvprof/v12_pytorch_nvtx_markers.sql",
+    ],
+)
+def test_random_keys_on_public_traces(name):
+    subprocess.run([BUILD / "tests/unit/test_tui_monkey", public_trace(name)], check=True)
