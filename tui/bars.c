@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "model/lanes.h"
 
+#include <float.h>
 #include <string.h>
 
 enum {
@@ -50,17 +51,40 @@ static int32_t mark_of(const struct bars *bars, uint32_t item)
     return has_match(bars, item, item + 1) ? symbol(SYMBOL_MATCH) : 0;
 }
 
+static struct rect columns_of(const struct bars *bars, int column, int stop)
+{
+    return (struct rect){bars->rect.x + column, bars->rect.y, stop - column, bars->rect.height};
+}
+
 static void put(const struct bars *bars, int column, int32_t glyph, struct style style)
 {
-    canvas_put(bars->canvas, bars->x + column, bars->y, glyph, style);
+    canvas_fill(bars->canvas, columns_of(bars, column, column + 1), glyph, style);
 }
 
+/* On the line that carries text. */
 static struct pen pen_over(const struct bars *bars, int column, int stop)
 {
-    return (struct pen){bars->canvas, bars->x + column, bars->y, bars->x + stop};
+    return pen_in(bars->canvas, columns_of(bars, column, stop), (bars->rect.height - 1) / 2);
 }
 
-static void draw_gap_bar(const struct bars *bars, uint32_t item, struct pen pen)
+static void put_mark(const struct bars *bars, int column, int32_t glyph, struct style style)
+{
+    struct pen pen = pen_over(bars, column, column + 1);
+    pen_glyph(&pen, style, glyph);
+}
+
+/* Solid in colour; without, the glyph tells a gap from work. */
+static void fill_bar(const struct bars *bars, uint32_t item, int column, int stop)
+{
+    enum color color = shown_color(bars, item);
+    bool shaded = bars->track.kind == ROW_IDLE && item != bars->selected;
+    bool bracketed = bars->track.kind == ROW_EVENTS && !text_is_unicode() && stop - column >= 2;
+    canvas_fill(bars->canvas, columns_of(bars, column, stop),
+                bracketed ? '=' : symbol(shaded ? SYMBOL_IDLE : SYMBOL_SOLID),
+                (struct style){color, color, 0});
+}
+
+static void label_gap(const struct bars *bars, uint32_t item, struct pen pen)
 {
     enum color color = shown_color(bars, item);
     bool selected = item == bars->selected;
@@ -73,14 +97,13 @@ static void draw_gap_bar(const struct bars *bars, uint32_t item, struct pen pen)
 
     struct pen middle = pen;
     middle.x += (room - text_width(text)) / 2;
-    /* Solid in colour; without, the shading tells it from work. */
-    pen_fill(&pen, (struct style){color, color, 0}, symbol(selected ? SYMBOL_SOLID : SYMBOL_IDLE));
+
     if (selected)
         pen_glyph(&middle, SELECTED, symbol(SYMBOL_SELECTED));
     pen_text(&middle, selected ? SELECTED : ON(color), text);
 }
 
-static void draw_event_bar(const struct bars *bars, uint32_t item, struct pen pen)
+static void label_event(const struct bars *bars, uint32_t item, struct pen pen)
 {
     enum color color = shown_color(bars, item);
     struct style style = item == bars->selected ? SELECTED : ON(color);
@@ -96,10 +119,6 @@ static void draw_event_bar(const struct bars *bars, uint32_t item, struct pen pe
     if (pen_room(&pen) >= ROOM_FOR_DURATION)
         pen_format(&pen, style, " %s",
                    show_duration(period_length(item_period(&bars->track, item))).text);
-    if (text_is_unicode())
-        pen_fill(&pen, (struct style){color, color, 0}, symbol(SYMBOL_SOLID));
-    else
-        pen_fill(&pen, style, brackets ? '=' : symbol(SYMBOL_SOLID));
 }
 
 static uint32_t longest_in(const struct bars *bars, const struct crowd *crowd)
@@ -168,7 +187,9 @@ static void draw_junction(const struct bars *bars, int column, const struct crow
 static void draw_crowd(const struct bars *bars, int column, const struct crowd *crowd)
 {
     struct period cell = crowd->period;
-    int fill = (int)max64(1, eighths((double)crowd->covered, (double)period_length(cell)));
+    /* Even an instant shows. */
+    double share = fmax(DBL_MIN, (double)crowd->covered / (double)period_length(cell));
+    int fill = eighths(share, 1);
     struct period first = item_period(&bars->track, crowd->first);
     uint32_t count = crowd->stop - crowd->first;
     if (count == 1 && (first.from <= cell.from ||
@@ -180,10 +201,11 @@ static void draw_crowd(const struct bars *bars, int column, const struct crowd *
              item_period(&bars->track, crowd->first + 1).to >= cell.to)
         draw_junction(bars, column, crowd, fill);
     else
-        put(bars, column, rising_block(fill), TINTED(crowd->color));
+        canvas_gauge(bars->canvas, columns_of(bars, column, column + 1), share,
+                     TINTED(crowd->color));
 
     if (crowd->has_match && !bars->has_colors)
-        put(bars, column, symbol(SYMBOL_MATCH), STRONG);
+        put_mark(bars, column, symbol(SYMBOL_MATCH), STRONG);
 }
 
 /* Cells crowded with gaps of one cause. A long run of them is labelled, as colour is not enough. */
@@ -251,8 +273,8 @@ static int draw_from(const struct bars *bars, int column, struct run *run)
     if (crowd.stop < track->stop)
         end = min64(end, item_period(track, crowd.stop).from);
     int stop = viewport_column(viewport, end);
-    (track->kind == ROW_IDLE ? draw_gap_bar : draw_event_bar)(bars, item,
-                                                              pen_over(bars, column, stop));
+    fill_bar(bars, item, column, stop);
+    (track->kind == ROW_IDLE ? label_gap : label_event)(bars, item, pen_over(bars, column, stop));
     return stop;
 }
 
@@ -278,15 +300,16 @@ static void ensure_mark(const struct bars *bars, uint32_t item, struct style sty
     int columns = bars->viewport->columns;
     if (!period_touches(period, bars->viewport->shown)) {
         bool later = period.from >= bars->viewport->shown.to;
-        put(bars, later ? columns - 1 : 0, symbol(later ? SYMBOL_LATER : SYMBOL_EARLIER), style);
+        put_mark(bars, later ? columns - 1 : 0, symbol(later ? SYMBOL_LATER : SYMBOL_EARLIER),
+                 style);
         return;
     }
     int first = (int)max64(0, viewport_column(bars->viewport, period.from));
     int last = (int)min64(columns - 1, viewport_column(bars->viewport, period.to));
-    for (int column = first; column <= last; column++)
-        if (canvas_cell(bars->canvas, bars->x + column, bars->y)->glyph == mark_of(bars, item))
+    for (struct pen pen = pen_over(bars, first, last + 1); pen.x < pen.stop; pen.x++)
+        if (canvas_cell(bars->canvas, pen.x, pen.y)->glyph == mark_of(bars, item))
             return;
-    put(bars, first, mark_of(bars, item), style);
+    put_mark(bars, first, mark_of(bars, item), style);
 }
 
 void draw_bars(const struct bars *bars)

@@ -8,8 +8,7 @@
 
 struct bars {
     struct canvas *canvas;
-    int x; /* of column 0 */
-    int y;
+    struct rect rect;
     const struct viewport *viewport;
     struct track track;
     uint32_t selected; /* items of the track, or NONE */

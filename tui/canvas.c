@@ -49,6 +49,13 @@ void canvas_fill(struct canvas *canvas, struct rect rect, int32_t glyph, struct 
             canvas_put(canvas, x, y, glyph, style);
 }
 
+void canvas_gauge(struct canvas *canvas, struct rect rect, double share, struct style style)
+{
+    for (int level = 0; level < rect.height; level++)
+        canvas_fill(canvas, (struct rect){rect.x, rect.y + rect.height - 1 - level, rect.width, 1},
+                    rising_block(eighths(share * rect.height - level, 1)), style);
+}
+
 void pen_glyph(struct pen *pen, struct style style, int32_t glyph)
 {
     if (pen_room(pen) > 0)
@@ -112,15 +119,16 @@ void pen_text_right(struct pen *pen, struct style style, const char *text)
     pen_text(&right, style, text);
 }
 
-/* "kernel<Functor>" gives "<Functor>", "aten::add" gives "add", "a/b.py(3): f" gives "f". */
+/* "a_kernel<AddFunctor>" gives "<AddFunctor>", "aten::add" "add", and "a/b.py(3): f" "f". */
 static const char *telling_part(const char *name)
 {
     const char *found = strstr(name, "): ");
     if (found)
         return found + 3;
-    if ((found = strchr(name, '<')) && found != name)
-        return found;
-    if ((found = strrchr(name, ':')) && found[1])
+    if ((found = strstr(name, "_kernel<")) &&
+        (strstr(found, "Functor") || strstr(found + 7, "_kernel")))
+        return strchr(found, '<');
+    if (!strchr(name, '<') && (found = strrchr(name, ':')) && found[1])
         return found + 1 + (found[1] == ' ');
     return strncmp(name, "cuda", 4) == 0 && name[4] >= 'A' && name[4] <= 'Z' ? name + 4 : name;
 }

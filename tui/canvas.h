@@ -48,6 +48,9 @@ static inline struct cell *canvas_cell(const struct canvas *canvas, int x, int y
 void canvas_put(struct canvas *canvas, int x, int y, int32_t glyph, struct style style);
 void canvas_fill(struct canvas *canvas, struct rect rect, int32_t glyph, struct style style);
 
+/* Fills a share of `rect` from the bottom. NAN fills nothing. */
+void canvas_gauge(struct canvas *canvas, struct rect rect, double share, struct style style);
+
 /* Writes along one line, from `x` up to `stop`. */
 struct pen {
     struct canvas *canvas;

@@ -5,6 +5,8 @@
 enum {
     FIXED_LINES = 5, /* header, overview, ruler, tabs, footer */
     SIDE_BY_SIDE_WIDTH = 170,
+    ROOMY_HEIGHT = 36,
+    TALLEST_LANE = 3,
     SMALLEST_SPLIT = 7,
     DETAILS_HEIGHT = 14,
 };
@@ -26,7 +28,8 @@ static struct rect take_lines(struct rect *rest, int lines)
 
 struct layout layout_screen(int width, int height, int lane_count, enum panel_size size)
 {
-    struct layout layout = {.label_width = (int)clamp64(width / 7, 12, 24), .time_width = 1};
+    struct layout layout = {
+        .label_width = (int)clamp64(width / 7, 12, 24), .time_width = 1, .lane_height = 1};
     layout.too_small = width < MIN_SCREEN_WIDTH || height < MIN_SCREEN_HEIGHT;
     if (layout.too_small)
         return layout;
@@ -39,7 +42,10 @@ struct layout layout_screen(int width, int height, int lane_count, enum panel_si
         int most_lanes = body - least_panel_height(body, size);
         layout.overview = take_lines(&rest, 1);
         layout.ruler = take_lines(&rest, 1);
-        layout.lanes = take_lines(&rest, (int)clamp64(lane_count, 1, most_lanes));
+        if (height >= ROOMY_HEIGHT)
+            layout.lane_height = (int)clamp64(most_lanes / max64(1, lane_count), 1, TALLEST_LANE);
+        layout.lanes = take_lines(
+            &rest, (int)clamp64((int64_t)lane_count * layout.lane_height, 1, most_lanes));
     }
     layout.tabs = take_lines(&rest, 1);
     layout.panel = take_lines(&rest, rest.height - 1);

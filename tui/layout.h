@@ -20,6 +20,7 @@ struct layout {
     bool too_small;
     int label_width; /* of the overview, the ruler and the lanes; time takes the rest */
     int time_width;  /* which leaves the last column for a scroll bar */
+    int lane_height; /* over 1 only where every lane fits */
     struct rect header;
     struct rect overview;
     struct rect ruler;

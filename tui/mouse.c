@@ -27,9 +27,11 @@ static void turn_wheel(struct viewer *viewer, struct mouse mouse)
 static void click_lanes(struct viewer *viewer, struct mouse mouse)
 {
     struct rect lanes = viewer->layout.lanes;
-    uint32_t row = rect_contains(lanes, mouse.x, mouse.y)
-                       ? rows_on_line(&viewer->rows, mouse.y - lanes.y, lanes.height)
-                       : NONE;
+    uint32_t row =
+        rect_contains(lanes, mouse.x, mouse.y)
+            ? rows_on_line(&viewer->rows, (mouse.y - lanes.y) / viewer->layout.lane_height,
+                           lanes.height)
+            : NONE;
     if (row == NONE)
         return;
     loading_pause(viewer);

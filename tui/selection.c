@@ -130,7 +130,7 @@ static struct period with_neighbours(const struct track *track, uint32_t item)
     int64_t before = item > track->first ? item_period(track, item - 1).from : period.from;
     int64_t after = item + 1 < track->stop ? item_period(track, item + 1).to : period.to;
     int64_t reach = min64(period.from - before, after - period.to);
-    reach = clamp64(reach, 0, track->kind == ROW_IDLE ? 0 : 2 * period_length(period));
+    reach = clamp64(reach, 0, track->kind == ROW_IDLE ? 0 : period_length(period));
     return (struct period){period.from - reach, period.to + reach};
 }
 

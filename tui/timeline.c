@@ -12,7 +12,8 @@ struct line {
     const struct row *row;
     bool is_selected;
     uint32_t partner; /* an event, or NONE */
-    struct pen pen;   /* over the columns of time */
+    struct canvas *canvas;
+    struct rect rect; /* the columns of time */
 };
 
 double graph_value(const struct document *document, const struct row *row, struct period period)
@@ -39,7 +40,7 @@ static double graph_scale(const struct viewer *viewer, const struct row *row)
     return row->kind == ROW_DEVICE ? 1 : counters->series.at[row->owner].full_scale;
 }
 
-static void draw_graph(struct line *line)
+static void draw_graph(const struct line *line)
 {
     static const enum color colors[] = {
         [ROW_DEVICE] = COLOR_GREEN_BAR, [ROW_QUEUE] = COLOR_FAINT, [ROW_COUNTER] = COLOR_TEAL_BAR};
@@ -48,7 +49,9 @@ static void draw_graph(struct line *line)
     for (int column = 0; column < viewer->viewport.columns; column++) {
         double value =
             graph_value(viewer->document, line->row, viewport_cell(&viewer->viewport, column));
-        pen_glyph(&line->pen, TINTED(colors[line->row->kind]), rising_block(eighths(value, scale)));
+        canvas_gauge(line->canvas,
+                     (struct rect){line->rect.x + column, line->rect.y, 1, line->rect.height},
+                     value / scale, TINTED(colors[line->row->kind]));
     }
 }
 
@@ -59,9 +62,8 @@ static void draw_items(const struct line *line, struct track track)
     bool events = track.kind == ROW_EVENTS;
     bool has_partner = events && line->partner >= track.first && line->partner < track.stop;
     draw_bars(&(struct bars){
-        .canvas = line->pen.canvas,
-        .x = line->pen.x,
-        .y = line->pen.y,
+        .canvas = line->canvas,
+        .rect = line->rect,
         .viewport = &viewer->viewport,
         .track = track,
         .selected = line->is_selected ? viewer->selection.item : NONE,
@@ -72,7 +74,7 @@ static void draw_items(const struct line *line, struct track track)
 }
 
 /* A folded thread shows its most important lane. */
-static void draw_folded(struct line *line)
+static void draw_folded(const struct line *line)
 {
     const struct row *head = line->row;
     if (head->kind == ROW_DEVICE) {
@@ -121,17 +123,19 @@ static void mark_unlisted_partner(const struct line *line)
     if (row->position != NONE || &viewer->rows.all.at[row->head] != line->row)
         return;
     int column = viewport_column(&viewer->viewport, trace->start.at[line->partner]);
-    canvas_put(line->pen.canvas,
+    canvas_put(line->canvas,
                viewer->layout.label_width + (int)clamp64(column, 0, viewer->viewport.columns - 1),
-               line->pen.y, symbol(SYMBOL_PARTNER), ON(COLOR_HIGHLIGHT));
+               line->rect.y, symbol(SYMBOL_PARTNER), ON(COLOR_HIGHLIGHT));
 }
 
-static void draw_head(struct line *line, struct pen label)
+static void draw_head(const struct line *line, struct pen label)
 {
     bool open = line->row->listed > 0;
     struct style style = line->is_selected ? SELECTED : STRONG;
-    if (open)
-        label.stop = line->pen.stop;
+    if (open) {
+        label.stop = line->rect.x + line->rect.width;
+        label.y = line->rect.y + line->rect.height - 1;
+    }
     pen_glyph(&label, style, symbol(open ? SYMBOL_OPEN : SYMBOL_FOLDED));
     pen_text(&label, style, row_label(&line->viewer->rows, line->row));
     if (open)
@@ -190,13 +194,16 @@ static void draw_row(const struct viewer *viewer, struct canvas *canvas, int y, 
     uint32_t row = rows_on_line(&viewer->rows, y, layout->lanes.height);
     if (row == NONE)
         return;
-    struct pen label = {canvas, 0, layout->lanes.y + y, layout->label_width - 1};
+    struct rect rect = {layout->label_width, layout->lanes.y + y * layout->lane_height,
+                        layout->time_width, layout->lane_height};
+    struct pen label = {canvas, 0, rect.y + (rect.height - 1) / 2, rect.x - 1};
     struct line line = {
         .viewer = viewer,
         .row = &viewer->rows.all.at[row],
         .is_selected = row == viewer->selection.row,
         .partner = partner,
-        .pen = {canvas, layout->label_width, label.y, layout->label_width + layout->time_width},
+        .canvas = canvas,
+        .rect = rect,
     };
     if (row_is_head(line.row)) {
         draw_head(&line, label);

@@ -48,7 +48,7 @@ def test_diff(terminal, trace, tmp_path):
     (tmp_path / "fixed.json").write_text(json.dumps(training_trace(load_times=(2000, 100, 100))))
     terminal.open("--diff", trace, "fixed.json", size=(120, 40))
     terminal.expect(re.compile(r"span +18.7 ms +10.9 ms +-7.80 ms +-42%"))
-    terminal.after("G\r", "   kernel ", absent=["before"])
+    terminal.after("G\r", "softmax   kernel", absent=["change"])
 
 
 def test_details_are_copied(terminal, trace):
@@ -56,7 +56,7 @@ def test_details_are_copied(terminal, trace):
     terminal.after("l", "launched by")
     copied = terminal.copy("y")
     assert copied.startswith("gemm_128x64   kernel 2.00 ms")
-    assert "name void cutlass::gemm_128x64<float>(float const*, float*)\n" in copied
+    assert "name void cutlass::gemm_128x64(float const*, float*)\n" in copied
 
 
 def test_help_and_manual_list_every_key(terminal, trace):

@@ -60,7 +60,7 @@ def test_gaps_by_size_in_time_and_filtered(terminal, trace):
 def test_steps_along_and_across_lanes(terminal, trace):
     terminal.open(trace)
     terminal.press("Right")
-    terminal.expect("gemm_128x64   kernel 2.00 ms", "void cutlass::gemm_128x64<float>")
+    terminal.expect("gemm_128x64   kernel 2.00 ms", "void cutlass::gemm_128x64")
     terminal.expect("occupancy 50% (32 of 64 warps per SM)", "limiter registers", "fills 66 of 132")
     terminal.after("l", "softmax   kernel 990 µs   at 4.51")
     terminal.after("j", "HtoD 8 MiB   copy 485 µs", "17.3 GB/s")
@@ -71,14 +71,14 @@ def test_steps_along_and_across_lanes(terminal, trace):
 
 def test_zoom_pan_fit_and_history(terminal, trace):
     whole = ruler(terminal.open(trace, until="q quit"))
-    zoomed = ruler(terminal.after("lwww", "╷3.0 ms"))
-    terminal.after("dddd", "╷7.0 ms", absent=["╷3.0 ms"])
+    zoomed = ruler(terminal.after("lwww", "╷4 ms", "╷5 ms"))
+    terminal.after("dddd", "╷9 ms", absent=["╷4 ms"])
     terminal.type("aaaa")
     terminal.wait(lambda screen: ruler(screen) == zoomed)
     terminal.type("F")
     terminal.wait(lambda screen: ruler(screen) == whole)
-    terminal.after("[", "╷3.0 ms")
-    terminal.after("]", absent=["╷3.0 ms"])
+    terminal.after("[", "╷4 ms")
+    terminal.after("]", absent=["╷4 ms"])
     terminal.after("f", re.compile("◆gemm_128x64 2.00 ms█{45}"))
     terminal.after("t20ms\r", "softmax   kernel 990 µs   at 19.71")
     terminal.after("t-1ms\r", "gemm_128x64   kernel")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import GAPSCOPE
 
-DEADLINE_S = 90
+DEADLINE_S = 3
 PROMPT = "shell$"
 
 

@@ -1,6 +1,6 @@
 """A constructed PyTorch trace with round numbers. Times are in microseconds."""
 
-GEMM = "void cutlass::gemm_128x64<float>(float const*, float*)"
+GEMM = "void cutlass::gemm_128x64(float const*, float*)"
 
 
 def training_trace(load_times=(2000, 5000, 3000), softmax="softmax"):

@@ -66,8 +66,14 @@ TEST(every_cell_shows_how_busy_it_is_at_every_zoom)
             int64_t from = document->trace->start.at[random_below(&seed, 300)] - length / 2;
             viewport_show(&viewport, (struct period){from, from + length});
             canvas_reset(&canvas, viewport.columns, 1);
-            draw_bars(&(struct bars){&canvas, 0, 0, &viewport, track_of(document, ROW_EVENTS, 0),
-                                     NONE, NONE, NULL, true});
+            draw_bars(&(struct bars){&canvas,
+                                     {0, 0, viewport.columns, 1},
+                                     &viewport,
+                                     track_of(document, ROW_EVENTS, 0),
+                                     NONE,
+                                     NONE,
+                                     NULL,
+                                     true});
             for (int column = 0; column < viewport.columns; column++)
                 check_cell(document->trace, viewport_cell(&viewport, column),
                            canvas_cell(&canvas, column, 0));
