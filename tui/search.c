@@ -56,12 +56,16 @@ static void run_search(struct job *job)
     free(verdicts);
 }
 
-static struct event_position position_here(const struct viewer *viewer)
+static struct event_position position_here(const struct viewer *viewer, enum quarry quarry)
 {
+    const struct trace *trace = viewer->document->trace;
     uint32_t event = selected_item(viewer, ROW_EVENTS);
     struct period here = selected_period(viewer);
     if (viewer->selection.time == UNKNOWN || !period_touches(here, viewer->viewport.shown))
         return (struct event_position){viewer->viewport.shown.from, -1};
+    /* The sync that waits for an operation usually begins before the operation does. */
+    if (quarry == QUARRY_SYNCS && trace_is_op(trace, event) && trace_launch(trace, event) != NONE)
+        return (struct event_position){trace->start.at[trace_launch(trace, event)], -1};
     return (struct event_position){here.from, event == NONE ? -1 : (int64_t)event};
 }
 
@@ -84,7 +88,7 @@ static void go_to_neighbour(struct viewer *viewer, enum quarry quarry, int direc
 {
     const struct trace *trace = viewer->document->trace;
     const struct event_set *set = &viewer->search.sets[quarry];
-    uint32_t event = neighbour(viewer, quarry, position_here(viewer), direction);
+    uint32_t event = neighbour(viewer, quarry, position_here(viewer, quarry), direction);
     bool wrapped = event == NONE;
     if (wrapped) {
         struct event_position end = {direction > 0 ? -1 : trace->totals.end + 1, -1};

@@ -262,6 +262,8 @@ char *sheet_plain_text(const struct sheet *sheet)
         if (span->kind == SPAN_BREAK)
             fputc('\n', out);
     }
+    if (sheet->spans.count > 0 && vec_last(&sheet->spans).kind != SPAN_BREAK)
+        fputc('\n', out);
     fclose(out);
     return plain;
 }

@@ -16,7 +16,7 @@ def test_findings_and_gaps_lead_to_the_timeline(terminal, trace):
 
 def test_summaries_sort_and_lead_to_the_longest(terminal, trace):
     terminal.open(trace, size=(140, 40))
-    terminal.after("4", re.compile(r"▸gemm_128x64 +6.00 ms +67% +3 +2.00 ms .* 50% █ +█ +█"))
+    terminal.after("4", re.compile(r"▸gemm_128x64 +6.00 ms +67% +3 +2.00 ms .* 50% +█ +█ +█"))
     terminal.after("r", "total▴", "▸softmax")
     terminal.after("h", "name▴", "▸gemm")
     terminal.after("\r", "gemm_128x64   kernel 2.00 ms   at 17.7")

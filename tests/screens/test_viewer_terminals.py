@@ -180,10 +180,11 @@ def test_frames_wait_for_a_slow_link_and_keys_do_not(trace, tmp_path):
     link = Link(tmp_path / trace)
     wait_until(lambda: b"Fix:" in link.read() and link.QUESTION in link.output)
     link.answer()
-    for key in b"nNnN" * 5 + b"nn":
+    for key in b"nFnF" * 5:
         link.send(bytes([key]))
     assert link.read().count(link.QUESTION) - link.answered <= 4
-    wait_until(lambda: link.answer() or "µs".encode() in link.output.rpartition(b"ms")[2] or True)
+    link.send(b"t0\r/softmax\r..\x0c")
+    wait_until(lambda: link.answer() or b"19.710000 ms" in link.output, lambda: link.output[-2000:])
     link.finish()
 
 

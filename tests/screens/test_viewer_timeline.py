@@ -97,7 +97,7 @@ def test_partners(terminal, trace):
     terminal.after("l", re.compile(r"cuda .*◇"))
     terminal.after("c", "cudaLaunchKernel   call", re.compile(r"strm 7 .*◇gemm"))
     terminal.after("c", "gemm_128x64   kernel")
-    terminal.after("b", "cudaDeviceSynchronize   call", "◇so")
+    terminal.after("b", "cudaDeviceSynchronize   call 3.40 ms   at 2.1", re.compile("strm 7 .*◇"))
     terminal.after("c", "softmax   kernel")
     terminal.after("/WaitEvent\rc", "cudaEventRecord   call")
 

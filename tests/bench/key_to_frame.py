@@ -1,0 +1,197 @@
+#!/usr/bin/env python3
+"""Measures the viewer on a pseudo-terminal: from a key to the last byte of its frame, the bytes
+that a selection step sends, what it does when idle, and its lag behind a held key on a slow link.
+"""
+
+import argparse
+import contextlib
+import fcntl
+import getpass
+import os
+import select
+import shlex
+import socket
+import struct
+import subprocess
+import sys
+import tempfile
+import termios
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+QUESTION, ANSWER = b"\x1b[5n", b"\x1b[0n"
+QUIET_S = 0.012  # without output for this long, a frame is over
+NO_FRAME_S = 0.25  # a key that has changed nothing by now changes nothing
+TOUR = b"lllllllhhhjjjjkkkkddddaaaaccnN["  # made at every zoom
+SLOW_LINK_BYTES_PER_S = 16_000
+KEY_REPEAT_S = 1 / 30
+TARGET_MS, TARGET_BYTES = 16, 2048
+
+
+class Viewer:
+    def __init__(self, command: list[str], columns: int, lines: int) -> None:
+        self.fd, far = os.openpty()
+        fcntl.ioctl(far, termios.TIOCSWINSZ, struct.pack("4H", lines, columns, 0, 0))
+        environment = {**os.environ, "TERM": "xterm-256color", "LC_ALL": "C.UTF-8"}
+        self.process = subprocess.Popen(
+            ["setsid", "--ctty", *command], stdin=far, stdout=far, stderr=far, env=environment
+        )
+        os.close(far)
+        self.recent = b""
+        seen = b""
+        while b"busy" not in seen:
+            seen = seen[-8:] + self.receive(3600)
+        while self.receive(0.5):
+            pass
+
+    def arrive(self, data: bytes) -> None:
+        """What a terminal does with output."""
+        self.recent = self.recent[-(len(QUESTION) - 1) :] + data
+        os.write(self.fd, ANSWER * self.recent.count(QUESTION))
+
+    def read(self, wait_s: float) -> bytes:
+        return os.read(self.fd, 1 << 20) if select.select([self.fd], [], [], wait_s)[0] else b""
+
+    def receive(self, wait_s: float) -> bytes:
+        data = self.read(wait_s)
+        self.arrive(data)
+        return data
+
+    def press(self, keys: bytes) -> tuple[float, int]:
+        """Milliseconds to the frame's last byte, and its size."""
+        start = end = time.perf_counter()
+        os.write(self.fd, keys)
+        size = 0
+        while data := self.receive(QUIET_S if size else NO_FRAME_S):
+            end = time.perf_counter()
+            size += len(data)
+        return (end - start) * 1000, size
+
+    def cpu_ms(self) -> float:
+        return int(Path(f"/proc/{self.process.pid}/schedstat").read_text().split()[0]) / 1e6
+
+    def close(self) -> None:
+        os.write(self.fd, b"q")
+        with contextlib.suppress(OSError):
+            while self.receive(5):
+                pass
+        self.process.wait()
+        os.close(self.fd)
+
+
+def spread(values: list[float], digits: int) -> str:
+    ordered = sorted(values)
+    marks = {"median": 0.5, "p99": 0.99, "max": 1.0}
+    return ", ".join(
+        f"{name} {ordered[min(len(ordered) - 1, int(share * len(ordered)))]:.{digits}f}"
+        for name, share in marks.items()
+    )
+
+
+def measure_keys(viewer: Viewer, zooms: int, local: bool) -> None:
+    times: list[float] = []
+    cpu_times: list[float] = []
+    steps: list[float] = []
+    for zoom in range(zooms):
+        viewer.press(b"\x1b")
+        viewer.press(b"F" + b"w" * (3 * zoom))
+        for key in TOUR + b"sw":
+            cpu_before = viewer.cpu_ms()
+            milliseconds, size = viewer.press(bytes([key]))
+            if size:
+                times.append(milliseconds)
+                cpu_times.append(viewer.cpu_ms() - cpu_before)
+            if size and key in b"hjkl":
+                steps.append(size)
+    print(f"  key to frame, ms ({len(times)} keys; target p99 {TARGET_MS}): {spread(times, 1)}")
+    if local:
+        print(f"  of which CPU, ms: {spread(cpu_times, 1)}")
+    over = sum(size >= TARGET_BYTES for size in steps)
+    print(f"  selection step, bytes: {spread(steps, 0)}; {over} of {len(steps)} over 2 KB")
+
+
+def measure_idle(viewer: Viewer, local: bool) -> None:
+    while viewer.receive(1):
+        pass
+    cpu_before = viewer.cpu_ms()
+    size = len(viewer.receive(3))
+    cpu = f", {viewer.cpu_ms() - cpu_before:.2f} ms of CPU" if local else ""
+    print(f"  idle for 3 s: {size} bytes{cpu}")
+
+
+def measure_slow_link(viewer: Viewer) -> None:
+    """The link takes output at once, as SSH's buffers do, and delivers it slowly."""
+    viewer.press(b"F" + b"w" * 12)
+    backlog = b""
+    keys = 90
+    last_key = last_byte = next_key = time.perf_counter()
+    while keys or backlog or time.perf_counter() - last_byte < 0.5:
+        if keys and time.perf_counter() >= next_key:
+            os.write(viewer.fd, b"d")
+            keys -= 1
+            last_key = time.perf_counter()
+            next_key += KEY_REPEAT_S
+        time.sleep(0.01)
+        backlog += viewer.read(0)
+        if backlog:
+            share = SLOW_LINK_BYTES_PER_S // 100
+            viewer.arrive(backlog[:share])
+            backlog = backlog[share:]
+            last_byte = time.perf_counter()
+    print(f"  after panning for 3 s at 16 kB/s, the screen lags by {last_byte - last_key:.2f} s")
+
+
+@contextlib.contextmanager
+def loopback_ssh() -> Iterator[list[str]]:
+    """Starts a private sshd, and gives the command that logs in to it."""
+    with tempfile.TemporaryDirectory() as folder, socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+        probe.close()
+        key = f"{folder}/key"
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
+        Path(folder, "hosts").write_text(f"[127.0.0.1]:{port} " + Path(f"{key}.pub").read_text())
+        settings = [f"ListenAddress=127.0.0.1:{port}", f"AuthorizedKeysFile={key}.pub"]
+        settings += ["StrictModes=no", "PidFile=none", "PasswordAuthentication=no"]
+        server = subprocess.Popen(
+            ["/usr/sbin/sshd", "-De", "-f", os.devnull, "-h", key, *(f"-o{s}" for s in settings)],
+            stderr=subprocess.PIPE,
+        )
+        try:
+            assert server.stderr
+            if b"listening" not in (line := server.stderr.readline()):
+                sys.exit(f"sshd did not start: {line.decode()}")
+            login = ["ssh", "-tt", "-F", os.devnull, "-i", key, "-p", str(port)]
+            yield [*login, f"-oUserKnownHostsFile={folder}/hosts", f"{getpass.getuser()}@127.0.0.1"]
+        finally:
+            server.terminate()
+            server.wait()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trace", type=Path)
+    default = Path(__file__).resolve().parents[2] / "build" / "gapscope"
+    parser.add_argument("--gapscope", type=Path, default=default)
+    parser.add_argument("--zooms", type=int, default=14, help="levels, each 4 times the last")
+    parser.add_argument("--ssh", action="store_true", help="go through an sshd on loopback")
+    arguments = parser.parse_args()
+
+    command = [str(arguments.gapscope.resolve()), "view", str(arguments.trace.resolve())]
+    with contextlib.ExitStack() as stack:
+        if arguments.ssh:
+            cache = f"XDG_CACHE_HOME={os.environ.get('XDG_CACHE_HOME', '')}"
+            remote = shlex.join(["env", "LC_ALL=C.UTF-8", cache, *command])
+            command = [*stack.enter_context(loopback_ssh()), remote]
+        for columns, lines in (120, 40), (300, 80):
+            print(f"{columns}x{lines}", flush=True)
+            viewer = Viewer(command, columns, lines)
+            measure_keys(viewer, arguments.zooms, local=not arguments.ssh)
+            measure_idle(viewer, local=not arguments.ssh)
+            measure_slow_link(viewer)
+            viewer.close()
+
+
+if __name__ == "__main__":
+    main()
