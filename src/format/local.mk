@@ -13,5 +13,9 @@ libcore_a_SOURCES += \
     $(FORMAT_WRITER) \
     src/format/scanner.c \
     src/format/scanner.h \
+    src/import/gaps.c \
     src/import/gaps.h \
+    src/import/gaps_events.c \
+    src/import/gaps_process.c \
+    src/import/gaps_process.h \
     src/import/gaps_extension.h

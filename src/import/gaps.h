@@ -17,7 +17,7 @@ bool gaps_reader_feed(struct gaps_reader *reader, const void *bytes, size_t leng
                       struct error *error);
 /* Before a snapshot of a file that is still growing: gives the stacks so far their frames. */
 void gaps_reader_settle(struct gaps_reader *reader);
-/* Whether every process so far has ended, and so has the `record` that ran them, if any. */
+/* Whether the `record` that wrote the file has ended or, without one, every process so far. */
 bool gaps_reader_saw_end(const struct gaps_reader *reader);
 /* At the end of the file: adds unfinished work, and says what is missing. Feed no more after it. */
 bool gaps_reader_finish(struct gaps_reader *reader, struct error *error);
