@@ -7,9 +7,6 @@
 #include "base/sort.h"
 #include "model/lanes.h"
 
-#include <math.h>
-#include <stdio.h>
-
 enum {
     EVENTS_PER_SLICE = 1 << 18, /* between looks at the progress */
     CLOCK_SKEW_NS = 5000,       /* a range that waits for its work can seem to end this early */
@@ -51,16 +48,6 @@ struct summing {
     VEC(size_t) next_duration; /* per row */
     VEC(int64_t) durations;    /* row by row */
 };
-
-/* The length of "step" where a range is named like "step 17", else 0. */
-static size_t numbered_step_stem(const struct trace *trace, const struct shape *shape)
-{
-    if (shape->kind != EVENT_RANGE && shape->kind != EVENT_OPERATOR)
-        return 0;
-    const char *name = trace_string(trace, shape->name);
-    size_t length = unnumbered_length(name);
-    return name[length] && is_step_name(name) ? length : 0;
-}
 
 /* Equal for the shapes of one kind that share a row. */
 static uint64_t identity_of(const struct trace *trace, const struct shape *shape,
@@ -310,47 +297,4 @@ void summary_free(struct summary *summary)
 {
     vec_free(&summary->rows);
     *summary = (struct summary){0};
-}
-
-double summary_bandwidth(const struct summary_row *row)
-{
-    if (row->bytes == UNKNOWN || row->total_ns == 0)
-        return NAN;
-    return (double)row->bytes * 1e9 / (double)row->total_ns;
-}
-
-/* Work that merely queues behind other work also ends late, so the GPU time has to be there too. */
-bool summary_timer_misleads(const struct summary_row *row)
-{
-    return min64(row->launched.overhang_ns, row->launched.gpu_ns) > row->total_ns / 4;
-}
-
-enum memory_kind copy_memory(const struct shape *copy)
-{
-    bool source_tells =
-        copy->source_memory != MEMORY_DEVICE && copy->source_memory != MEMORY_UNKNOWN;
-    enum memory_kind memory = source_tells ? copy->source_memory : copy->destination_memory;
-    return memory == MEMORY_DEVICE ? MEMORY_UNKNOWN : memory;
-}
-
-const char *summary_label(const struct trace *trace, const struct summary_row *row,
-                          struct summary_label *buffer)
-{
-    const struct shape *shape = trace_shape(trace, row->longest);
-    if (shape->kind == EVENT_MEMSET)
-        return "memset";
-    size_t stem = numbered_step_stem(trace, shape);
-    if (stem) {
-        snprintf(buffer->text, sizeof buffer->text, "%.*s N", (int)stem,
-                 trace_name(trace, row->longest));
-        return buffer->text;
-    }
-    if (shape->kind != EVENT_COPY)
-        return trace_short_name(trace, row->longest);
-    enum memory_kind memory = copy_memory(shape);
-    if (memory == MEMORY_UNKNOWN)
-        return copy_direction_name(shape->subtype);
-    snprintf(buffer->text, sizeof buffer->text, "%s %s", copy_direction_name(shape->subtype),
-             memory_kind_name(memory));
-    return buffer->text;
 }

@@ -97,23 +97,20 @@ static void add_findings(struct diff *diff, struct intern_table *keys, struct di
     }
 }
 
-static const char *line_number_in(const char *where)
+static bool differ_only_in_numbers(const struct diff_row *first, const struct diff_row *second)
 {
-    const char *colon = strrchr(where, ':');
-    size_t digits = colon ? strspn(colon + 1, "0123456789") : 0;
-    return digits && (!colon[1 + digits] || colon[1 + digits] == ')') ? colon : NULL;
+    static const char digits[] = "0123456789";
+    const char *a = first->detail;
+    const char *b = second->detail;
+    for (;; a++, b++) {
+        a += strspn(a, digits);
+        b += strspn(b, digits);
+        if (*a != *b || !*a)
+            return *a == *b && strcmp(first->label, second->label) == 0;
+    }
 }
 
-static bool differ_only_in_line(const struct diff_row *a, const struct diff_row *b)
-{
-    const char *a_line = line_number_in(a->detail);
-    const char *b_line = line_number_in(b->detail);
-    return a_line && b_line && strcmp(a->label, b->label) == 0 &&
-           a_line - a->detail == b_line - b->detail &&
-           strncmp(a->detail, b->detail, (size_t)(a_line - a->detail)) == 0;
-}
-
-/* An edit moves the lines below it: a finding that left one line for another is the same one. */
+/* Edits move lines, and steps are numbered: a finding that only changed those is the same one. */
 static void join_moved_findings(struct diff_rows *group)
 {
     struct diff_row *rows = group->rows.at;
@@ -121,7 +118,7 @@ static void join_moved_findings(struct diff_rows *group)
     for (size_t i = 0; i < group->rows.count; i++) {
         size_t old = rows[i].side[BEFORE].present ? count : 0;
         while (old < count &&
-               (rows[old].side[AFTER].present || !differ_only_in_line(&rows[old], &rows[i])))
+               (rows[old].side[AFTER].present || !differ_only_in_numbers(&rows[old], &rows[i])))
             old++;
         if (old == count) {
             rows[count++] = rows[i];

@@ -153,7 +153,8 @@ static bool pair_collective(struct member *members, size_t count, struct collect
         waiting = add_saturating(waiting, waited);
     }
     last->row->came_last++;
-    last->row->delayed_ns = add_saturating(last->row->delayed_ns, waiting / (int64_t)(count - 1));
+    last->row->delayed_ns =
+        add_saturating(last->row->delayed_ns, waiting / max64(1, (int64_t)count - 1));
     return true;
 }
 

@@ -28,3 +28,12 @@ bool is_step_name(const char *name)
             return true;
     return false;
 }
+
+size_t numbered_step_stem(const struct trace *trace, const struct shape *shape)
+{
+    if (shape->kind != EVENT_RANGE && shape->kind != EVENT_OPERATOR)
+        return 0;
+    const char *name = trace_string(trace, shape->name);
+    size_t length = unnumbered_length(name);
+    return name[length] && is_step_name(name) ? length : 0;
+}

@@ -11,6 +11,9 @@ bool is_step_name(const char *name);
 /* The length of a name without the number, and its separator, that it may end in. */
 size_t unnumbered_length(const char *name);
 
+/* The length of "step" where a range is named like "step 17", else 0. */
+size_t numbered_step_stem(const struct trace *trace, const struct shape *shape);
+
 /* A step owns what any thread of its process launched during it, whenever that ran. */
 struct step {
     int64_t start;

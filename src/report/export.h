@@ -12,7 +12,15 @@ struct export_table;
 struct export_source {
     const struct trace *trace;
     const struct diagnosis *diagnosis;
+    struct progress *progress; /* or NULL; an export shows it, and cannot be cancelled */
 };
+
+static inline void export_progress(const struct export_source *source, const char *stage,
+                                   uint64_t done, uint64_t total)
+{
+    if (done % 4096 == 0)
+        progress_update(source->progress, stage, done, total);
+}
 
 /* NULL where there is none of that name. */
 const struct export_table *export_table_named(const char *name);

@@ -74,7 +74,7 @@ struct track {
 /* As many tracks of one name as it takes for their events not to overlap. */
 struct tracks {
     int64_t pid;
-    char *name;
+    const char *name;
     VEC(struct track) all;
 };
 
@@ -90,20 +90,13 @@ static void write_on_free_track(struct chrome *chrome, struct tracks *tracks, ui
     chrome_write_event(chrome, event, tracks->all.at[i].row);
 }
 
-static void tracks_free(struct tracks *tracks)
-{
-    free(tracks->name);
-    vec_free(&tracks->all);
-}
-
-/* Frees the name. */
-static void write_lane(struct chrome *chrome, uint32_t index, int64_t pid, char *name)
+static void write_lane(struct chrome *chrome, uint32_t index, int64_t pid, const char *name)
 {
     const struct lane *lane = &chrome->trace->lanes.at[index];
     struct tracks tracks = {.pid = pid, .name = name};
     for (uint32_t event = lane->first; event < lane_stop(lane); event++)
         write_on_free_track(chrome, &tracks, event);
-    tracks_free(&tracks);
+    vec_free(&tracks.all);
 }
 
 struct slice {
@@ -158,14 +151,16 @@ static void write_thread(struct chrome *chrome, uint32_t thread)
     set_crossing_aside(slices.at, slices.count);
 
     struct chrome_row row = chrome->thread_rows.at[thread];
-    struct tracks aside = {.pid = row.pid, .name = xasprintf("beside thread %" PRId64, row.tid)};
+    char *name = xasprintf("beside thread %" PRId64, row.tid);
+    struct tracks aside = {.pid = row.pid, .name = name};
     for (size_t i = 0; i < slices.count; i++) {
         if (slices.at[i].set_aside)
             write_on_free_track(chrome, &aside, slices.at[i].event);
         else
             chrome_write_event(chrome, slices.at[i].event, row);
     }
-    tracks_free(&aside);
+    vec_free(&aside.all);
+    free(name);
     vec_free(&slices);
 }
 
@@ -192,7 +187,7 @@ static void write_device(struct chrome *chrome, uint32_t index)
     const struct device *device = &chrome->trace->devices.at[index];
     const struct device_diagnosis *diagnosis = &chrome->diagnosis->devices.at[index];
     int64_t pid = claim_id(chrome, 0, 0);
-    vec_push(&chrome->device_pids, pid);
+    chrome->device_pids.at[index] = pid;
     if (diagnosis->op_count == 0 && device->migrations_lane == NONE)
         return;
     char *name = xasprintf("GPU %" PRId64 "%s%s", device->id, device->name ? " " : "",
@@ -204,7 +199,7 @@ static void write_device(struct chrome *chrome, uint32_t index)
     for (uint32_t i = 0; i < diagnosis->gap_count; i++)
         write_gap(chrome, &chrome->diagnosis->gaps.at[diagnosis->first_gap + i], row);
     if (device->migrations_lane != NONE)
-        write_lane(chrome, device->migrations_lane, pid, xstrdup("unified memory"));
+        write_lane(chrome, device->migrations_lane, pid, "unified memory");
 }
 
 static void write_stream(struct chrome *chrome, const struct stream *stream)
@@ -215,6 +210,7 @@ static void write_stream(struct chrome *chrome, const struct stream *stream)
     if (chrome->trace->processes.count > 1)
         append_text(&name, " (%s)", show_process(chrome->trace, stream->process).text);
     write_lane(chrome, stream->lane, chrome->device_pids.at[stream->device], name);
+    free(name);
 }
 
 static void write_counter(struct chrome *chrome, uint32_t device, enum counter_kind kind,
@@ -296,9 +292,11 @@ void export_chrome(const struct export_source *source, FILE *out)
     struct chrome chrome = {
         .trace = trace,
         .diagnosis = source->diagnosis,
+        .source = source,
         .json = json_open(out, false),
         .last_made_up = FIRST_MADE_UP_ID,
     };
+    vec_resize(&chrome.device_pids, trace->devices.count);
     json_begin_object(chrome.json, NULL);
     write_header(chrome.json, trace);
     json_begin_array(chrome.json, "traceEvents");

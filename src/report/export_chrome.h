@@ -14,6 +14,8 @@ struct chrome_row {
 struct chrome {
     const struct trace *trace;
     const struct diagnosis *diagnosis;
+    const struct export_source *source;
+    uint64_t events_written;
     yajl_gen json;
     VEC(int64_t) process_pids;
     VEC(int64_t) device_pids;

@@ -114,6 +114,7 @@ void chrome_write_event(struct chrome *chrome, uint32_t event, struct chrome_row
 {
     const struct trace *trace = chrome->trace;
     const struct shape *shape = trace_shape(trace, event);
+    export_progress(chrome->source, "writing", chrome->events_written++, trace->start.count);
     char copy_name[64];
     chrome_begin_event(chrome, shape->kind == EVENT_MARK ? "i" : "X", category_of(shape),
                        shape->kind == EVENT_COPY ? spell_copy(copy_name, sizeof copy_name, shape)

@@ -97,6 +97,7 @@ static void fill_events(struct cell_sink *sink, const struct export_source *sour
     const struct trace *trace = source->trace;
     for (uint32_t event = 0; event < trace->start.count && !sink->failed; event++) {
         const struct shape *shape = trace_shape(trace, event);
+        export_progress(source, "writing events", event, trace->start.count);
         cell_index(sink, event);
         cell_text(sink, event_kind_name(shape->kind));
         cell_text(sink, shape->kind == EVENT_KERNEL ? trace_short_name(trace, event)

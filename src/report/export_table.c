@@ -57,6 +57,7 @@ static void fill_gaps(struct cell_sink *sink, const struct export_source *source
     const struct trace *trace = source->trace;
     for (uint32_t i = 0; i < source->diagnosis->gaps.count && !sink->failed; i++) {
         const struct gap *gap = &source->diagnosis->gaps.at[i];
+        export_progress(source, "writing gaps", i, source->diagnosis->gaps.count);
         struct idle_time idle = gap_causes(trace, source->diagnosis, gap);
         cell_integer(sink, trace->devices.at[gap_device(trace, gap)].id);
         cell_integer(sink, gap_start(trace, gap));

@@ -11,6 +11,7 @@ libcore_a_SOURCES += \
     src/analysis/summary_overlap.h \
     src/analysis/summary_ranks.c \
     src/analysis/summary_ranks.h \
+    src/analysis/summary_rows.c \
     src/analysis/summary_step_names.c \
     src/analysis/summary_steps.c \
     src/analysis/summary_steps.h \
@@ -53,6 +54,15 @@ libcore_a_SOURCES += \
     src/report/sections.h \
     src/report/verdict.c \
     src/report/verdict.h
+
+gapscope_SOURCES += \
+    src/cli/diff.c \
+    src/cli/export.c \
+    src/cli/export_file.c \
+    src/cli/export_file.h \
+    src/cli/report.c \
+    src/cli/report_options.c \
+    src/cli/report_options.h
 
 check_PROGRAMS += \
     tests/unit/test_summary

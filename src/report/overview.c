@@ -148,7 +148,7 @@ static void print_gaps_and_kernels(struct page *page, const struct overview *ove
         explain_longest_gap(page, overview->report);
     if (kernels > 1 || (kernels && gaps != 1))
         page_blank(page);
-    if (kernels == 1)
+    if (kernels == 1 && overview->kernels.rows.at)
         print_top_kernel(page, overview);
     else
         print_duration_table(page, overview->report, &overview->kernels, kernels, "top kernels");

@@ -153,7 +153,10 @@ void report_write_json(FILE *out, const struct report *report)
     write_warnings(json, trace);
     write_counts(json, trace);
     json_integer(json, "kernel_ns", kernel_time(trace));
-    write_bounds(json, &report->diagnosis->totals);
+    if (trace->totals.op_count)
+        write_bounds(json, &report->diagnosis->totals);
+    else
+        json_null(json, "bounds");
     write_processes(json, trace);
     section_writer *last = NULL;
     for (size_t i = 0; i < COUNT_OF(sections); i++) {

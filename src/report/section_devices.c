@@ -78,9 +78,9 @@ static void write_times(yajl_gen json, const struct report *report, uint32_t ind
     json_integer(json, "tail_ns", report->trace->totals.windowed ? UNKNOWN : end - device->end);
     json_real(json, "sms_filled", filled ? device->fill.sms : NAN);
     json_real(json, "sm_fill", filled ? device->fill.sms / device->fill.sm_count : NAN);
-    json_count(
-        json, "max_queue_depth",
-        queue_depth_max(report->trace, report->diagnosis, QUEUE_OF_DEVICE, index, 0, end + 1));
+    uint32_t depth =
+        queue_depth_max(report->trace, report->diagnosis, QUEUE_OF_DEVICE, index, 0, end + 1);
+    json_integer(json, "max_queue_depth", report->trace->totals.call_count ? depth : UNKNOWN);
 }
 
 static void write_device(yajl_gen json, const struct report *report, uint32_t index)

@@ -119,6 +119,10 @@ static bool print_launchers(struct page *page, const struct report *report,
     }
     table_end(&table);
     bool printed = finish(page, &ranges);
+    if (printed && subject == SUMMARY_RANGES &&
+        report->diagnosis->totals.dialect == DIALECT_PYTORCH)
+        page_paragraph(page, "  ",
+                       "Only a range's own thread counts, and backward() launches from another.");
     if (any_early)
         page_paragraph(page, "  ",
                        "Warning: around a range that ends before its GPU work does, a CPU timer "
@@ -147,12 +151,13 @@ static void write_copy_keys(yajl_gen json, const struct shape *shape, const stru
     json_real(json, "bytes_per_second", round(summary_bandwidth(row)));
 }
 
-static void write_launched(yajl_gen json, const struct summary_row *row)
+static void write_launched(yajl_gen json, const struct trace *trace, const struct summary_row *row)
 {
-    json_count(json, "operations", row->launched.op_count);
-    json_integer(json, "gpu_ns", row->launched.gpu_ns);
-    json_count(json, "early_ends", row->launched.early_ends);
-    json_integer(json, "overhang_ns", row->launched.overhang_ns);
+    bool known = trace->totals.call_count > 0;
+    json_integer(json, "operations", known ? (int64_t)row->launched.op_count : UNKNOWN);
+    json_integer(json, "gpu_ns", known ? row->launched.gpu_ns : UNKNOWN);
+    json_integer(json, "early_ends", known ? (int64_t)row->launched.early_ends : UNKNOWN);
+    json_integer(json, "overhang_ns", known ? row->launched.overhang_ns : UNKNOWN);
     json_bool(json, "timer_misleads", summary_timer_misleads(row));
 }
 
@@ -170,7 +175,7 @@ static void write_summary(yajl_gen json, const struct report *report, enum summa
         if (subject == SUMMARY_COPIES)
             write_copy_keys(json, trace_shape(report->trace, row->longest), row);
         else if (subject != SUMMARY_CALLS)
-            write_launched(json, row);
+            write_launched(json, report->trace, row);
         json_end_object(json);
     }
     json_end_array(json);

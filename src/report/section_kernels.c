@@ -69,13 +69,14 @@ static void add_occupancy_row(struct table *table, const struct report *report,
                     known ? xasprintf("%u/%u", occupancy->warps_per_sm, occupancy->max_warps_per_sm)
                           : NULL);
     table_text(table, occupancy_limiter_name(occupancy->limiter));
-    table_take_text(table, occupancy->waves > 0
-                               ? xasprintf("%.*f", occupancy->waves < 100 ? 2 : 0, occupancy->waves)
-                               : NULL);
+    if (occupancy->waves >= 0.01)
+        table_cell(table, "%.*f", occupancy->waves < 100 ? 2 : 0, occupancy->waves);
+    else
+        table_text(table, occupancy->waves > 0 ? "<0.01" : "");
     table_share(table, usage->sms, usage->sms ? usage->sm_count : 0);
     table_take_text(table, threads ? xasprintf("%" PRIu64, threads) : NULL);
     uint32_t better = usage->better_block.threads;
-    table_take_text(table, better ? xasprintf("%u", better) : NULL);
+    table_take_text(table, better ? xasprintf("%u", better) : xstrdup(known ? "-" : ""));
     table_kernel(table, report, usage->typical);
 }
 

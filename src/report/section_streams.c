@@ -12,6 +12,7 @@ struct stream_row {
     int64_t busy;
     uint32_t stream;
     uint32_t op_count;
+    uint32_t launched_count; /* operations whose launch is in the trace */
 };
 
 struct stream_rows {
@@ -32,8 +33,10 @@ static struct stream_rows rank_streams(const struct trace *trace)
         if (trace->streams.at[i].lane == NONE)
             continue;
         const struct lane *lane = &trace->lanes.at[trace->streams.at[i].lane];
-        vec_push(&ranked.rows,
-                 (struct stream_row){lane_busy_before(trace, lane, INT64_MAX), i, lane->count});
+        struct stream_row row = {lane_busy_before(trace, lane, INT64_MAX), i, lane->count, 0};
+        for (uint32_t op = lane->first; op < lane_stop(lane); op++)
+            row.launched_count += trace_launch(trace, op) != NONE;
+        vec_push(&ranked.rows, row);
     }
     sort_streams(ranked.rows.at, ranked.rows.count);
     return ranked;
@@ -70,8 +73,9 @@ static void add_stream_row(struct table *table, const struct report *report,
     table_cell(table, "%" PRId64, stream->id);
     table_count(table, row->op_count);
     table_duration(table, row->busy);
-    table_duration(table, diagnosis->queue_time / row->op_count);
-    table_count(table, deepest_queue(report, row->stream));
+    bool launched = row->launched_count > 0;
+    table_duration(table, launched ? diagnosis->queue_time / row->launched_count : UNKNOWN);
+    table_text(table, launched ? show_count(deepest_queue(report, row->stream)).text : "");
     table_take_text(table, phrase_main_hold(diagnosis));
     table_text(table, trace_string(trace, stream->name));
 }
@@ -112,8 +116,10 @@ void write_streams(yajl_gen json, const struct report *report)
         json_integer(json, "priority", stream->priority);
         json_count(json, "operations", row->op_count);
         json_integer(json, "busy_ns", row->busy);
-        json_integer(json, "queue_ns", diagnosis->queue_time);
-        json_count(json, "max_queue_depth", deepest_queue(report, row->stream));
+        bool launched = row->launched_count > 0;
+        json_integer(json, "queue_ns", launched ? diagnosis->queue_time : UNKNOWN);
+        json_integer(json, "max_queue_depth",
+                     launched ? deepest_queue(report, row->stream) : UNKNOWN);
         json_begin_object(json, "held");
         for (int reason = 0; reason < HOLD_REASON_COUNT; reason++)
             json_integer(json, hold_reason_name(reason), diagnosis->held[reason]);

@@ -32,7 +32,7 @@ DEFINE_SORT(sort_waits, struct wait, costs_more)
 static int64_t keep_costliest(struct wait_ranking *ranking, size_t limit)
 {
     sort_waits(ranking->costliest.at, ranking->costliest.count);
-    if (ranking->costliest.count < limit)
+    if (ranking->costliest.count == 0 || ranking->costliest.count < limit)
         return 0;
     ranking->costliest.count = limit;
     return vec_last(&ranking->costliest).cost;
@@ -70,7 +70,8 @@ static void print_costliest(struct page *page, const struct trace *trace,
         table_text(&table,
                    show_place(trace->start.at[wait->call], trace_duration(trace, wait->call)).text);
         table_text(&table, trace_name(trace, wait->call));
-        table_text(&table, wait->op == NONE ? "" : trace_short_name(trace, wait->op));
+        table_text(&table,
+                   wait->op == NONE || !wait->waited ? "" : trace_short_name(trace, wait->op));
     }
     table_end(&table);
     print_rest(page, ranking->costliest.count, ranking->costly_count);

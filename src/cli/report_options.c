@@ -1,0 +1,79 @@
+#include "cli/report_options.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    OPTION_JSON = 0x2000,
+    OPTION_TOP,
+    OPTION_WIDTH
+};
+
+enum {
+    DEFAULT_WIDTH = 80,
+    MIN_WIDTH = 40,
+    MAX_WIDTH = 10000,
+    MAX_ROWS = 2000000000,
+};
+
+static bool parse_number(const char *text, long low, long high, long *number)
+{
+    char *end = NULL;
+    *number = strtol(text, &end, 10);
+    return end != text && *end == '\0' && *number >= low && *number <= high;
+}
+
+static error_t parse_layout_option(int key, char *argument, struct argp_state *state)
+{
+    struct layout_options *layout = state->input;
+    long number = MAX_ROWS;
+    switch (key) {
+    case OPTION_JSON:
+        layout->json = true;
+        text_set_unicode(true); /* its sentences are the same in any locale */
+        return 0;
+    case OPTION_TOP:
+        if (strcmp(argument, "all") != 0 && !parse_number(argument, 1, MAX_ROWS, &number))
+            argp_error(state, "--top takes a number from 1 up, or 'all', not '%s'", argument);
+        layout->top = (size_t)number;
+        return 0;
+    case OPTION_WIDTH:
+        if (!parse_number(argument, MIN_WIDTH, MAX_WIDTH, &number))
+            argp_error(state, "--width takes a number from %d to %d, not '%s'", MIN_WIDTH,
+                       MAX_WIDTH, argument);
+        layout->width = (int)number;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+const struct argp layout_argp = {
+    .options =
+        (const struct argp_option[]){
+            {"json", OPTION_JSON, NULL, 0, "Write JSON instead of text", 0},
+            {"top", OPTION_TOP, "N", 0, "Give each table at most N rows, or 'all'", 0},
+            {"width", OPTION_WIDTH, "COLUMNS", 0,
+             "Fit the text to COLUMNS (default: the terminal's, else 80)", 0},
+            {0},
+        },
+    .parser = parse_layout_option,
+};
+
+struct page layout_page(const struct layout_options *layout)
+{
+    struct winsize terminal = {0};
+    bool on_terminal = ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) == 0;
+    const char *kind = getenv("TERM");
+    const char *no_colour = getenv("NO_COLOR");
+    int width = terminal.ws_col >= MIN_WIDTH ? terminal.ws_col : DEFAULT_WIDTH;
+    return (struct page){
+        .out = stdout,
+        .width = layout->width ? layout->width : width,
+        .styled = on_terminal && kind && strcmp(kind, "dumb") != 0 && !(no_colour && *no_colour),
+    };
+}
