@@ -27,6 +27,7 @@ struct gaps_reader {
     struct scanner scanner;
     VEC(struct gaps_process *) processes;
     struct pair_map process_by_id;
+    struct intern_table sessions;
     uint64_t open_sessions; /* of a `record` that has not said how its program ended */
     bool saw_session_end;
     bool trimmed;
@@ -48,14 +49,23 @@ struct gaps_reader *gaps_reader_new(struct builder *builder, const char *name)
     return reader;
 }
 
-static void read_session(struct gaps_reader *reader, struct fields *fields)
+/* The same run may come again, as in `cat a.gaps a.gaps`. */
+static void forget_processes_if_repeated(struct gaps_reader *reader, uint64_t session)
+{
+    bool added;
+    intern(&reader->sessions, &session, sizeof session, &added);
+    if (added)
+        return;
+    pair_map_free(&reader->process_by_id);
+    reader->process_by_id = (struct pair_map){0};
+}
+
+static void read_session(struct gaps_reader *reader, uint64_t session, struct fields *fields)
 {
     struct builder *builder = reader->file.builder;
     if (fields->type == RECORD_SESSION) {
         reader->open_sessions += get_uint(fields) != 0;
-        /* The same run may come again, as in `cat a.gaps a.gaps`. */
-        pair_map_free(&reader->process_by_id);
-        reader->process_by_id = (struct pair_map){0};
+        forget_processes_if_repeated(reader, session);
     } else if (fields->type == RECORD_TRIMMED) {
         reader->trimmed = builder_edit_totals(builder)->windowed = true;
     } else if (fields->type == RECORD_SESSION_END) {
@@ -134,7 +144,7 @@ static bool read_chunk(struct gaps_reader *reader, const struct chunk *chunk, st
     while (!fields.malformed && !builder_failure(reader->file.builder) &&
            chunk_next_record(&cursor, &fields)) {
         if (!process)
-            read_session(reader, &fields);
+            read_session(reader, chunk->header.process, &fields);
         else if (fields.type >= RECORDS_STACKS)
             read_extension(process, &fields);
         else if (lasting)
@@ -260,6 +270,7 @@ void gaps_reader_free(struct gaps_reader *reader)
     }
     vec_free(&reader->processes);
     pair_map_free(&reader->process_by_id);
+    intern_free(&reader->sessions);
     pair_map_free(&reader->file.clocks);
     vec_free(&reader->file.wall_offsets);
     vec_free(&reader->file.stream_progress);
