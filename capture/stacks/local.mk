@@ -1,4 +1,14 @@
 libcore_a_SOURCES += \
+    src/cli/child.c \
+    src/cli/child.h \
+    src/cli/doctor.c \
+    src/cli/keep_last.c \
+    src/cli/keep_last.h \
+    src/cli/record.c \
+    src/cli/record_options.c \
+    src/cli/record_options.h \
+    src/cli/recording_needs.c \
+    src/cli/recording_needs.h \
     src/cli/symbols.c \
     src/cli/symbols.h \
     src/format/stack_records.h \

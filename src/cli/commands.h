@@ -2,12 +2,12 @@
 #ifndef GAPSCOPE_CLI_COMMANDS_H
 #define GAPSCOPE_CLI_COMMANDS_H
 
-int command_record(int argc, char **argv) __attribute__((weak));
+int command_record(int argc, char **argv);
 int command_view(int argc, char **argv) __attribute__((weak));
 int command_report(int argc, char **argv) __attribute__((weak));
 int command_diff(int argc, char **argv) __attribute__((weak));
 int command_export(int argc, char **argv) __attribute__((weak));
 int command_resolve(int argc, char **argv);
-int command_doctor(int argc, char **argv) __attribute__((weak));
+int command_doctor(int argc, char **argv);
 
 #endif

@@ -1,0 +1,150 @@
+#include "cli/child.h"
+
+#include "base/error.h"
+#include "base/vec.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    EXIT_NOT_RUNNABLE = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+static volatile sig_atomic_t child_pid;
+static volatile sig_atomic_t shares_terminal;
+
+static void pass_on(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    int saved_errno = errno;
+    /* The terminal signals its whole group, so the child has had those. A session's leader alone
+     * hears of a hang-up. */
+    bool had_it = shares_terminal && info->si_code == SI_KERNEL &&
+                  !(number == SIGHUP && getsid(0) == getpid());
+    if (child_pid && !had_it && info->si_pid != child_pid)
+        kill(child_pid, number);
+    errno = saved_errno;
+}
+
+static bool is_ignored(int number)
+{
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+static void handle_signals(struct sigaction action)
+{
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++)
+        if (!is_ignored(passed_on[i]))
+            sigaction(passed_on[i], &action, NULL);
+}
+
+static void on_exit_of(uv_process_t *process, int64_t status, int signal)
+{
+    struct child *child = process->data;
+    child_pid = 0;
+    child->ended = true;
+    child->status = (int)status;
+    child->signal = signal;
+    uv_close((uv_handle_t *)process, NULL);
+}
+
+/* libuv resets every signal, which would undo nohup: a shell then ignores the same ones again. */
+static char **keep_ignored_signals(char **command, char *script, size_t size)
+{
+    char numbers[128] = "";
+    for (int number = 1; number < SIGSYS; number++)
+        if (number != SIGCHLD && is_ignored(number))
+            sprintf(numbers + strlen(numbers), " %d", number);
+    snprintf(script, size, "trap ''%s; exec \"$@\"", numbers);
+    size_t count = 0;
+    while (command[count])
+        count++;
+    char *shell[] = {"/bin/sh", "-c", script, "gapscope"};
+    size_t extra = *numbers ? COUNT_OF(shell) : 0;
+    char **arguments = xcalloc(extra + count + 1, sizeof *arguments);
+    memcpy(arguments, shell, extra * sizeof *shell);
+    memcpy(arguments + extra, command, count * sizeof *command);
+    return arguments;
+}
+
+static int spawn(struct child *child, char **command, int log)
+{
+    char script[160];
+    char **arguments = keep_ignored_signals(command, script, sizeof script);
+    uv_stdio_container_t streams[3];
+    for (int i = 0; i < 3; i++)
+        streams[i] = (uv_stdio_container_t){log >= 0 && i == 0 ? UV_IGNORE : UV_INHERIT_FD,
+                                            .data.fd = log >= 0 ? log : i};
+    uv_process_options_t options = {.exit_cb = on_exit_of,
+                                    .file = arguments[0],
+                                    .args = arguments,
+                                    .flags = log >= 0 ? UV_PROCESS_DETACHED : 0,
+                                    .stdio_count = 3,
+                                    .stdio = streams};
+    child->process.data = child;
+    int problem = uv_spawn(&child->loop, &child->process, &options);
+    free(arguments);
+    return problem;
+}
+
+int child_start(struct child *child, char **command, int log)
+{
+    *child = (struct child){0};
+    int problem = uv_loop_init(&child->loop);
+    if (problem)
+        fatal("cannot start an event loop: %s", uv_strerror(problem));
+
+    /* Signals wait until there is a child to pass them to. */
+    sigset_t held, before;
+    sigemptyset(&held);
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++)
+        sigaddset(&held, passed_on[i]);
+    sigprocmask(SIG_BLOCK, &held, &before);
+    handle_signals(
+        (struct sigaction){.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART});
+    problem = spawn(child, command, log);
+    shares_terminal = log < 0;
+    child_pid = problem ? 0 : child->process.pid;
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    if (!problem)
+        return 0;
+
+    complain("cannot run %s: %s", command[0], uv_strerror(problem));
+    uv_close((uv_handle_t *)&child->process, NULL);
+    child_wait(child);
+    return problem == UV_ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE;
+}
+
+bool child_is_running(struct child *child)
+{
+    uv_run(&child->loop, UV_RUN_NOWAIT);
+    return !child->ended;
+}
+
+void child_wait(struct child *child)
+{
+    /* The viewer may have had the signals meanwhile. */
+    handle_signals(
+        (struct sigaction){.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART});
+    uv_run(&child->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&child->loop);
+    handle_signals((struct sigaction){.sa_handler = SIG_DFL});
+}
+
+int child_exit_alike(const struct child *child)
+{
+    if (!child->signal)
+        return child->status;
+    fflush(NULL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* ours would replace the child's */
+    signal(child->signal, SIG_DFL);
+    raise(child->signal);
+    return 128 + child->signal;
+}

@@ -1,0 +1,28 @@
+/* Runs the recorded program as if the shell had. */
+#ifndef GAPSCOPE_CLI_CHILD_H
+#define GAPSCOPE_CLI_CHILD_H
+
+#include <stdbool.h>
+#include <uv.h>
+
+struct child {
+    uv_loop_t loop;
+    uv_process_t process;
+    bool ended;
+    int status;
+    int signal; /* that killed it, or 0 */
+};
+
+/*
+ * With `log` at -1 it shares our terminal; else it writes there and has no input. Signals sent to
+ * us go on to it. Returns 0, or the exit code of a shell that could not start it, having
+ * complained.
+ */
+int child_start(struct child *child, char **command, int log);
+bool child_is_running(struct child *child);
+void child_wait(struct child *child);
+
+/* Dies of the child's signal, or returns its status. */
+int child_exit_alike(const struct child *child);
+
+#endif

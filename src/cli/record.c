@@ -1,0 +1,249 @@
+/* `gapscope record`: runs a program under the shim, completes its trace, and gives the verdict. */
+#include "cli/child.h"
+#include "cli/commands.h"
+#include "cli/input.h"
+#include "cli/record_options.h"
+#include "cli/recording_needs.h"
+#include "cli/symbols.h"
+#include "cli/view.h"
+#include "format/core_records.h"
+#include "format/output_name.h"
+#include "format/scanner.h"
+#include "report/verdict.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct recording {
+    struct record_options options;
+    char path[PATH_MAX];
+    uint64_t session;
+    struct child child;
+};
+
+static void name_trace(struct recording *recording)
+{
+    const char *pattern = recording->options.output;
+    if (!pattern) {
+        snprintf(recording->path, PATH_MAX, "%.200s.gaps", basename(recording->options.command[0]));
+        return;
+    }
+    const char *problem = output_name_expand(pattern, recording->path);
+    if (problem)
+        fatal("cannot use -o %s: %s", pattern, problem);
+}
+
+static bool claim_trace(struct recording *recording, struct error *error)
+{
+    const struct record_options *options = &recording->options;
+    struct trace_claim claim = {recording->session, .has_launcher = true,
+                                .overwrite = options->force};
+    int cause = options->output ? trace_file_claim(recording->path, claim)
+                                : output_name_claim_free(recording->path, claim);
+    if (cause == EEXIST)
+        fatal("%s exists. Choose another name, or pass --force to overwrite it", recording->path);
+    return !cause || fail(error, "cannot write %s: %s. %s", recording->path, strerror(cause),
+                          output_remedy(cause));
+}
+
+/* Absolute, since the program may change its folder, and no longer a pattern. */
+static void pass_trace_path(const char *path)
+{
+    char absolute[PATH_MAX];
+    char pattern[2 * PATH_MAX];
+    char *out = pattern;
+    for (const char *in = realpath(path, absolute) ? absolute : path; *in; in++) {
+        if (*in == '%')
+            *out++ = '%';
+        *out++ = *in;
+    }
+    *out = '\0';
+    setenv("GAPSCOPE_OUTPUT", pattern, 1);
+}
+
+/* Ours go last: some libraries, such as a sanitizer's, must be first. Takes the path. */
+static void preload(char *path)
+{
+    if (!path)
+        return;
+    const char *before = getenv("LD_PRELOAD");
+    char *list = before && *before ? xasprintf("%s:%s", before, path) : xstrdup(path);
+    setenv("LD_PRELOAD", list, 1);
+    free(list);
+    free(path);
+}
+
+static bool prepare(struct recording *recording, struct error *error)
+{
+    const char *check_sync = getenv("GAPSCOPE_CHECK_SYNC");
+    bool checks_sync = check_sync && *check_sync && strcmp(check_sync, "0") != 0;
+    char *shim = find_shim(SHIM_NAME, error);
+    char *sync_shim = shim && checks_sync ? find_shim(SYNC_SHIM_NAME, error) : NULL;
+    if (!shim || (checks_sync && !sync_shim))
+        fatal("%s", error->message);
+    if (!check_no_other_profiler(error) || !claim_trace(recording, error)) {
+        free(shim);
+        free(sync_shim);
+        return false;
+    }
+    preload(shim);
+    preload(sync_shim);
+    pass_trace_path(recording->path);
+    set_number_variable("GAPSCOPE_SESSION", (int64_t)recording->session);
+    return true;
+}
+
+static bool is_running(void *context, int *exit_status)
+{
+    struct child *child = context;
+    bool running = child_is_running(child);
+    *exit_status = child->signal ? 128 + child->signal : child->status;
+    return running;
+}
+
+static void ask_to_stop(void *context)
+{
+    struct child *child = context;
+    if (!child->ended)
+        kill(-child->process.pid, SIGTERM);
+}
+
+/* Returns as child_start() does, once the user has left the viewer. */
+static int start_live(struct recording *recording)
+{
+    char *log_path = xasprintf("%s.log", recording->path);
+    int log = open(
+        log_path,
+        O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (recording->options.force ? O_TRUNC : 0), 0666);
+    if (log < 0) {
+        complain("cannot write %s: %s", log_path, strerror(errno));
+        free(log_path);
+        return EXIT_BAD_INPUT;
+    }
+    int failure = child_start(&recording->child, recording->options.command, log);
+    close(log);
+    if (!failure) {
+        /* Static, since a load that is stuck outlives the viewer. */
+        static struct live_program program;
+        unsetenv("LD_PRELOAD"); /* not for the viewer's editor */
+        program = (struct live_program){recording->path, log_path, &recording->child, is_running,
+                                        ask_to_stop};
+        view_live(&program);
+        bool runs_on = child_is_running(&recording->child);
+        complain("%sthe program's output is in %s",
+                 runs_on ? "waiting for the end of the run; " : "", log_path);
+    }
+    free(log_path);
+    return failure;
+}
+
+struct census {
+    size_t processes;
+    size_t refusals;
+};
+
+static void count_record(const struct chunk_header *header, struct fields *fields, void *context)
+{
+    (void)header;
+    struct census *census = context;
+    census->processes += fields->type == RECORD_PROCESS;
+    census->refusals += fields->type == RECORD_END && get_uint(fields) == STORED_REFUSED;
+}
+
+static void explain_absence(const char *program)
+{
+    struct error error;
+    if (check_driver(&(int){0}, &(int){0}, &error))
+        fail(&error,
+             "%s made no CUDA call. If a wrapper such as sudo, docker or ssh runs the real "
+             "program, put `gapscope record` after it",
+             program);
+    complain("nothing was recorded: %s", error.message);
+}
+
+static void append_session_end(const struct recording *recording)
+{
+    RECORD(end, RECORD_SESSION_END, 2 * VARINT_MAX_BYTES);
+    put_uint(&end, recording->child.status);
+    put_uint(&end, recording->child.signal);
+    uint8_t bytes[8 * VARINT_MAX_BYTES];
+    struct chunk_body body = {.bytes = bytes, .capacity = sizeof bytes};
+    chunk_body_add(&body, &end);
+    trace_file_append(recording->path, recording->session, CHUNK_SESSION, &body);
+}
+
+/* False where there is no trace to speak of. A full disk is the shim's to report. */
+static bool complete_trace(const struct recording *recording)
+{
+    struct census census = {0};
+    struct error error;
+    if (!scan_lasting_records(recording->path, count_record, &census, &error)) {
+        complain("%s", error.message);
+        return false;
+    }
+    if (census.refusals >= census.processes) {
+        if (census.processes == 0) /* else the shim has said why it refused */
+            explain_absence(recording->options.command[0]);
+        unlink(recording->path);
+        return false;
+    }
+    if (!symbols_append(recording->path, &error))
+        complain("%s", error.message);
+    append_session_end(recording);
+    return true;
+}
+
+static void give_verdict(const char *path)
+{
+    struct input input;
+    if (!input_open_or_complain(&(struct input_request){&path, 1, NULL}, &input))
+        return;
+    verdict_print(stderr, path, input.trace, input.diagnosis);
+    input_close(&input);
+}
+
+static int run_recorded(struct recording *recording)
+{
+    const struct record_options *options = &recording->options;
+    struct trimmer *trimmer = trimmer_start(recording->path, recording->session, options->keep);
+    int failure = options->live ? start_live(recording)
+                                : child_start(&recording->child, options->command, -1);
+    if (failure)
+        unlink(recording->path);
+    else
+        child_wait(&recording->child);
+    /* A reader of our messages that has gone must not change the exit status. */
+    signal(SIGPIPE, SIG_IGN);
+    trimmer_stop(trimmer);
+    bool has_trace = !failure && complete_trace(recording);
+    trimmer_finish(trimmer);
+    if (has_trace)
+        give_verdict(recording->path);
+    return failure;
+}
+
+static int run_unrecorded(struct recording *recording)
+{
+    int failure = child_start(&recording->child, recording->options.command, -1);
+    if (!failure)
+        child_wait(&recording->child);
+    return failure;
+}
+
+int command_record(int argc, char **argv)
+{
+    static struct recording recording;
+    recording.options = record_options_parse(argc, argv);
+    recording.session = (uint64_t)wall_clock_now();
+    if (recording.options.live && !view_check_terminal())
+        return EXIT_BAD_INPUT;
+    name_trace(&recording);
+    struct error error;
+    bool records = prepare(&recording, &error);
+    if (!records)
+        complain("not recording: %s", error.message);
+    int failure = records ? run_recorded(&recording) : run_unrecorded(&recording);
+    return failure ? failure : child_exit_alike(&recording.child);
+}

@@ -1,0 +1,20 @@
+/* The arguments of `record`. Those for the shim become its environment variables. */
+#ifndef GAPSCOPE_CLI_RECORD_OPTIONS_H
+#define GAPSCOPE_CLI_RECORD_OPTIONS_H
+
+#include "cli/keep_last.h"
+
+struct record_options {
+    char **command;
+    const char *output; /* a pattern, or NULL */
+    bool force;
+    bool live;
+    struct keep_limit keep;
+};
+
+/* Exits on bad usage. */
+struct record_options record_options_parse(int argc, char **argv);
+
+void set_number_variable(const char *name, int64_t value);
+
+#endif
