@@ -37,6 +37,7 @@ include src/analysis/local.mk
 include src/report/local.mk
 include src/cli/local.mk
 include tui/local.mk
+include tests/fake/local.mk
 include capture/local.mk
 include capture/stacks/local.mk
 include capture/sync_check/local.mk

@@ -1,0 +1,308 @@
+/* The driver API: devices, contexts, streams, events, launches and graphs. */
+#include "gpu.h"
+
+#include <cudaProfiler.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+CUresult cuInit(unsigned flags)
+{
+    (void)flags;
+    if (gpu_count() == 0)
+        return CUDA_ERROR_NO_DEVICE;
+    gpu_initialise();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int *version)
+{
+    *version = 13000;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGetErrorName(CUresult error, const char **name)
+{
+    *name = error == CUDA_ERROR_NO_DEVICE       ? "CUDA_ERROR_NO_DEVICE"
+            : error == CUDA_ERROR_OUT_OF_MEMORY ? "CUDA_ERROR_OUT_OF_MEMORY"
+                                                : "CUDA_ERROR_UNKNOWN";
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int *count)
+{
+    *count = gpu_count();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal)
+{
+    *device = ordinal;
+    return ordinal < gpu_count() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult cuDeviceGetName(char *name, int size, CUdevice device)
+{
+    (void)device;
+    snprintf(name, (size_t)size, "Fake GPU");
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device)
+{
+    memset(uuid, 0xA0 + device, sizeof *uuid);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
+{
+    gpu_select((uint32_t)device);
+    ENTER(DRIVER, cuDevicePrimaryCtxRetain, context, device);
+    *context = gpu_context();
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice device)
+{
+    ENTER(DRIVER, cuDevicePrimaryCtxRelease, device);
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuDevicePrimaryCtxReset(CUdevice device)
+{
+    ENTER(DRIVER, cuDevicePrimaryCtxReset, device);
+    gpu_destroy_context();
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuCtxSetCurrent(CUcontext context)
+{
+    gpu_select(context ? context->device : 0);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetCurrent(CUcontext *context)
+{
+    *context = gpu_context_if_any();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize(void)
+{
+    struct fake_call call;
+    FAKE_ENTER(&call, DRIVER, cuCtxSynchronize, NULL);
+    gpu_wait(gpu_context_end());
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuProfilerStart(void)
+{
+    struct fake_call call;
+    FAKE_ENTER(&call, DRIVER, cuProfilerStart, NULL);
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuProfilerStop(void)
+{
+    struct fake_call call;
+    FAKE_ENTER(&call, DRIVER, cuProfilerStop, NULL);
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags)
+{
+    ENTER(DRIVER, cuStreamCreate, stream, flags);
+    *stream = gpu_add_stream(gpu_context(), flags,
+                             flags ? CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NON_BLOCKING
+                                   : CUPTI_ACTIVITY_STREAM_CREATE_FLAG_DEFAULT);
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+/* It stays in its context's list, since its work goes on. */
+CUresult cuStreamDestroy(CUstream stream)
+{
+    ENTER(DRIVER, cuStreamDestroy, stream);
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuStreamGetFlags(CUstream stream, unsigned *flags)
+{
+    *flags = gpu_stream(stream)->flags;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
+{
+    *context = gpu_stream(stream)->context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamSynchronize(CUstream stream)
+{
+    ENTER(DRIVER, cuStreamSynchronize, stream);
+    gpu_wait(gpu_stream_end(stream));
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuStreamQuery(CUstream stream)
+{
+    ENTER(DRIVER, cuStreamQuery, stream);
+    return fake_exit(&call, gpu_reached(gpu_stream_end(stream)) ? 0 : CUDA_ERROR_NOT_READY);
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
+{
+    ENTER(DRIVER, cuStreamWaitEvent, stream, event, flags);
+    if (event->capture)
+        gpu_stream(stream)->capture = event->capture;
+    else
+        gpu_hold(stream, event->time);
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuEventCreate(CUevent *event, unsigned flags)
+{
+    ENTER(DRIVER, cuEventCreate, event, flags);
+    *event = calloc(1, sizeof **event);
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuEventDestroy(CUevent event)
+{
+    ENTER(DRIVER, cuEventDestroy, event);
+    fake_exit(&call, CUDA_SUCCESS);
+    free(event);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream)
+{
+    ENTER(DRIVER, cuEventRecord, event, stream);
+    int64_t end = gpu_stream_end(stream);
+    *event = (struct CUevent_st){end > fake_now() ? end : fake_now(), gpu_stream(stream)->capture};
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuEventSynchronize(CUevent event)
+{
+    ENTER(DRIVER, cuEventSynchronize, event);
+    gpu_wait(event->time);
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuEventQuery(CUevent event)
+{
+    ENTER(DRIVER, cuEventQuery, event);
+    return fake_exit(&call, gpu_reached(event->time) ? 0 : CUDA_ERROR_NOT_READY);
+}
+
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end)
+{
+    ENTER(DRIVER, cuEventElapsedTime, milliseconds, start, end);
+    *milliseconds = (float)(end->time - start->time) / 1e6F;
+    bool ready = gpu_reached(start->time) && gpu_reached(end->time);
+    return fake_exit(&call, ready ? 0 : CUDA_ERROR_NOT_READY);
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
+{
+    ENTER(DRIVER, cuModuleLoadData, module, image);
+    *module = NULL;
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
+{
+    static struct CUfunc_st only = {"module_kernel", 2000};
+    ENTER(DRIVER, cuModuleGetFunction, function, module, name);
+    *function = &only;
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                        CUstream stream, void **arguments, void **extra)
+{
+    ENTER(DRIVER, cuLaunchKernel, function, grid_x, grid_y, grid_z, block_x, block_y, block_z,
+          shared, stream, arguments, extra);
+    CUpti_ActivityKernel9 kernel = {
+        .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+        .name = function->name,
+        .gridX = (int32_t)grid_x,
+        .gridY = (int32_t)grid_y,
+        .gridZ = (int32_t)grid_z,
+        .blockX = (int32_t)block_x,
+        .blockY = (int32_t)block_y,
+        .blockZ = (int32_t)block_z,
+        .registersPerThread = 32,
+        .dynamicSharedMemory = (int32_t)shared,
+    };
+    gpu_submit(stream, (struct work){function->ns, .kernel = kernel}, 0);
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult fake_driver_launch(const char *name, CUstream stream, int64_t ns)
+{
+    return cuLaunchKernel(&(struct CUfunc_st){name, ns}, 1056, 1, 1, 256, 1, 1, 0, stream, NULL,
+                          NULL);
+}
+
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *argument)
+{
+    ENTER(DRIVER, cuLaunchHostFunc, stream, function, argument);
+    gpu_call_back(stream, function, argument);
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode)
+{
+    static struct CUgraph_st graphs[16];
+    static _Atomic size_t used;
+    ENTER(DRIVER, cuStreamBeginCapture, stream, mode);
+    CUgraph graph = &graphs[used++ % (sizeof graphs / sizeof *graphs)];
+    graph->count = 0;
+    gpu_stream(stream)->capture = graph;
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
+{
+    *status = gpu_stream(stream)->capture ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                          : CU_STREAM_CAPTURE_STATUS_NONE;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
+{
+    ENTER(DRIVER, cuStreamEndCapture, stream, graph);
+    *graph = gpu_stream(stream)->capture;
+    for (CUstream member = gpu_context()->streams; member; member = member->next)
+        if (member->capture == *graph)
+            member->capture = NULL;
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+/* The executable graph is the graph itself. */
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
+                                     unsigned long long flags)
+{
+    ENTER(DRIVER, cuGraphInstantiateWithFlags, executable, graph, flags);
+    *executable = (CUgraphExec)graph;
+    return fake_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
+{
+    ENTER(DRIVER, cuGraphLaunch, executable, stream);
+    const struct CUgraph_st *graph = (CUgraph)executable;
+    bool as_one = gpu_tracer && gpu_tracer->wants(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+    struct work whole = {.graph.kind = CUPTI_ACTIVITY_KIND_GRAPH_TRACE};
+    for (size_t i = 0; i < graph->count; i++) {
+        whole.ns += graph->nodes[i].ns;
+        if (!as_one)
+            gpu_submit(stream, graph->nodes[i], 1);
+    }
+    if (as_one)
+        gpu_submit(stream, whole, 1);
+    return fake_exit(&call, CUDA_SUCCESS);
+}

@@ -1,0 +1,89 @@
+/* The fake GPU, as the fake driver and the fake CUPTI see it. Test programs use fake_cuda.h. */
+#ifndef GAPSCOPE_TESTS_FAKE_GPU_H
+#define GAPSCOPE_TESTS_FAKE_GPU_H
+
+#include "fake_cuda.h"
+
+struct CUstream_st {
+    struct CUstream_st *next; /* in its context */
+    CUcontext context;
+    uint32_t id;
+    unsigned flags;
+    int64_t busy_until;
+    CUgraph capture; /* or NULL */
+};
+
+struct CUctx_st {
+    uint32_t id;
+    uint32_t device;
+    CUstream streams;
+    CUstream legacy;
+};
+
+struct CUevent_st {
+    int64_t time;
+    CUgraph capture;
+};
+
+struct CUfunc_st {
+    const char *name;
+    int64_t ns;
+};
+
+/* An operation's record, but for its times, place and ids. */
+struct work {
+    int64_t ns;
+    union {
+        CUpti_Activity any;
+        CUpti_ActivityKernel9 kernel;
+        CUpti_ActivityMemcpy5 copy;
+        CUpti_ActivityMemset4 memset;
+        CUpti_ActivityGraphTrace graph;
+    };
+};
+
+struct CUgraph_st {
+    struct work nodes[64];
+    size_t count;
+};
+
+/* CUPTI's side, set when libcupti is loaded. */
+struct tracer {
+    void (*callback)(CUpti_CallbackDomain domain, CUpti_CallbackId cbid, const void *data);
+    bool (*wants)(CUpti_ActivityKind kind);
+    /* With a `finish`, the times at `times_offset` read as zero until then. */
+    void (*add)(const void *record, size_t size, size_t times_offset, int64_t finish);
+    unsigned (*flushes)(void);
+};
+extern const struct tracer *_Atomic gpu_tracer;
+
+/* Declares `call`, and reports the entry. */
+#define ENTER(api, name, ...) ENTER_VERSIONED(api, name, __VA_ARGS__)
+#define ENTER_VERSIONED(api, name, ...)   \
+    struct fake_call call;                \
+    name##_params params = {__VA_ARGS__}; \
+    FAKE_ENTER(&call, api, name, &params)
+
+int gpu_count(void);
+void gpu_initialise(void);
+void gpu_select(uint32_t device);
+/* The selected device's, made on first use. */
+CUcontext gpu_context(void);
+CUcontext gpu_context_if_any(void);
+void gpu_destroy_context(void);
+uint32_t gpu_correlation(void);
+
+CUstream gpu_add_stream(CUcontext context, unsigned flags, CUpti_ActivityStreamFlag reported);
+/* Resolves the default streams. */
+CUstream gpu_stream(CUstream stream);
+/* These return when the work so far will have ended. */
+int64_t gpu_submit(CUstream stream, struct work work, uint32_t graph_id);
+int64_t gpu_stream_end(CUstream stream);
+int64_t gpu_context_end(void);
+/* Makes the stream's later work wait. */
+void gpu_hold(CUstream stream, int64_t until);
+void gpu_call_back(CUstream stream, CUhostFn function, void *argument);
+bool gpu_reached(int64_t time);
+void gpu_wait(int64_t time);
+
+#endif
