@@ -65,4 +65,5 @@ gapscope_SOURCES += \
     src/cli/report_options.h
 
 check_PROGRAMS += \
+    tests/unit/test_report \
     tests/unit/test_summary

@@ -30,10 +30,16 @@ struct priority {
     size_t size;
 };
 
-static const struct priority when_idle[] = {
+static const struct priority when_serious[] = {
     {LISTED_FINDINGS, 2}, {GAP_ROWS, 1},    {KERNEL_ROWS, 1},     {LISTED_FINDINGS, 3},
     {FULL_FINDINGS, 2},   {GAP_ROWS, 3},    {LISTED_FINDINGS, 5}, {EXPLAINED_GAPS, 1},
     {GAP_ROWS, 5},        {KERNEL_ROWS, 5}, {PART_COUNT, 0},
+};
+
+/* No finding accounts for the idle time, so the gaps have to speak for themselves. */
+static const struct priority when_unexplained[] = {
+    {GAP_ROWS, 3},      {EXPLAINED_GAPS, 1}, {KERNEL_ROWS, 1}, {LISTED_FINDINGS, 3},
+    {FULL_FINDINGS, 1}, {GAP_ROWS, 5},       {KERNEL_ROWS, 5}, {PART_COUNT, 0},
 };
 
 /* The kernels are then what is left to improve. */
@@ -50,6 +56,7 @@ struct overview {
     struct summary kernels;
     size_t available[PART_COUNT];
     size_t size[PART_COUNT];
+    bool crowded; /* the header gives up lines so that the first finding fits */
 };
 
 static double idle_share(const struct diagnosis *diagnosis, uint32_t index)
@@ -92,6 +99,8 @@ static void print_times(struct page *page, const struct overview *overview)
     if (*causes)
         page_line(page, "Idle time by cause: %s", causes);
     free(causes);
+    if (overview->crowded)
+        return;
     if (overview->totals.idle.total > 0)
         page_line(page, "Bounds: %s with no idle time; %s with infinitely fast kernels",
                   show_duration(totals->span_without_idle).text,
@@ -118,6 +127,10 @@ static void print_header(struct page *page, const struct overview *overview, siz
         page_paragraph(page, "", "%s", overview->straggler);
 
     size_t count = overview->warnings.texts.count;
+    if (count && overview->crowded) {
+        page_line(page, "Warning 1 of %zu (see --all): %s", count, overview->warnings.texts.at[0]);
+        return;
+    }
     for (size_t i = 0; i < count && i < max_warnings; i++)
         page_paragraph(page, "Warning: ", "%s", overview->warnings.texts.at[i]);
     if (count > max_warnings)
@@ -200,10 +213,11 @@ static void fill_screen(const struct page *page, struct overview *overview)
 {
     const uint32_t *of_severity = overview->totals.of_severity;
     bool serious = of_severity[SEVERITY_ERROR] || of_severity[SEVERITY_PROBLEM];
-    bool idle = serious || is_notably_idle(&overview->totals);
+    const struct priority *next = is_notably_idle(&overview->totals) ? when_unexplained : when_busy;
     overview->size[LISTED_FINDINGS] = overview->available[LISTED_FINDINGS] > 0;
     overview->size[FULL_FINDINGS] = serious;
-    for (const struct priority *next = idle ? when_idle : when_busy; next->size; next++) {
+    overview->crowded = spare_lines(page, overview) < 0;
+    for (next = serious ? when_serious : next; next->size; next++) {
         if (next->part == KERNEL_ROWS && !overview->kernels.count &&
             spare_lines(page, overview) > 0) {
             struct report top = {.trace = overview->report->trace, .top = MAX_KERNELS};

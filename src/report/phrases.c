@@ -90,7 +90,10 @@ char *phrase_verdict(const struct trace *trace, const struct diagnosis *diagnosi
         append_text(&text, "%s %s", errors ? " and" : ":",
                     show_counted(problems, "problem", "problems").text);
     if (!errors && !problems && about_idle)
-        append_text(&text, "; no fix was found that saves 5%%");
+        append_text(&text, "; %s",
+                    totals.idle.causes[CAUSE_UNKNOWN] > totals.idle.total / 2
+                        ? "the trace lacks the evidence to say why"
+                        : "no fix was found that saves 5%");
     else if (!errors && !problems)
         append_busy_verdict(&text, diagnosis, &totals);
     append_text(&text, ".");

@@ -53,6 +53,6 @@ void verdict_print(FILE *out, const char *path, const struct trace *trace,
 
     char *counts = phrase_counts(trace);
     page.width = TEXT_ANY_WIDTH;
-    page_line(&page, "  Recorded %s. Next: gapscope [report] %s", counts, path);
+    page_line(&page, "  Recorded %s. Next: gapscope report %s", counts, path);
     free(counts);
 }

@@ -194,3 +194,13 @@ def test_a_job_of_many_ranks_fits_a_screen_and_names_its_straggler(tmp_path):
     ranks = report(tmp_path)["ranks"]
     assert [row["rank"] for row in ranks] == list(range(16))
     assert [row["rank"] for row in ranks if row["straggler"]] == [11]
+
+
+def test_long_warnings_give_way_to_the_first_finding(tmp_path):
+    for rank in range(3):
+        path = write_loop(tmp_path / f"{'rank' * 40}{rank}.json")
+        path.write_bytes(path.read_bytes()[:-900])
+    text = gapscope("report", tmp_path).stdout
+    assert len(text.splitlines()) <= 23
+    assert "Warning 1 of" in text
+    assert "Fix:" in text
