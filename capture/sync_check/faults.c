@@ -88,7 +88,7 @@ static enum verdict judge_unprotected(void)
     return changed ? FAULT_RETRY : FAULT_NOT_OURS;
 }
 
-static enum verdict judge(const struct access *access, bool may_step, struct race *race)
+static enum verdict judge(const struct access *access, bool is_atomic, struct race *race)
 {
     uintptr_t address = access->memory.from;
     if (!guards_protect_page(address))
@@ -99,11 +99,11 @@ static enum verdict judge(const struct access *access, bool may_step, struct rac
         return FAULT_RACE;
     if (!guards_protect_page(address))
         return FAULT_RETRY;
-    if (may_step && step_credit > 0) {
+    if (!is_atomic && step.loan_count < MAX_STEP_PAGES && step_credit > 0) {
         step_credit--;
         return FAULT_STEP;
     }
-    guards_open_page(address);
+    guards_open_page(address, is_atomic);
     return FAULT_RETRY;
 }
 
@@ -113,13 +113,10 @@ static bool claim_fault(uintptr_t address, ucontext_t *context)
         return false;
     struct access access = {
         {address, address + 1}, machine_fault_is_write(context), capture_tid(), UINT64_MAX};
-    /* An atomic instruction is likely a lock's, whose futex call would fail on this page. */
-    bool may_step = step.loan_count < MAX_STEP_PAGES && !machine_fault_is_atomic(context);
+    bool is_atomic = machine_fault_is_atomic(context);
     struct race race;
-    struct held_lock held;
-    pages_lock(&held);
-    enum verdict verdict = judge(&access, may_step, &race);
-    pages_unlock(&held);
+    enum verdict verdict;
+    LOCKED(verdict = judge(&access, is_atomic, &race));
 
     if (verdict == FAULT_STEP)
         begin_step(address, context);
@@ -146,10 +143,8 @@ static void note_use(const struct loan *loan, struct span used, bool written, co
     int error = errno;
     struct access access = {used, written, capture_tid(), loan->as_of};
     struct race race;
-    struct held_lock held;
-    pages_lock(&held);
-    bool raced = !is_driver() && guards_access(&access, &race);
-    pages_unlock(&held);
+    bool raced;
+    LOCKED(raced = !is_driver() && guards_access(&access, &race));
     if (raced)
         records_queue_race(&race, NULL, function);
     errno = error;

@@ -157,15 +157,16 @@ void guards_add_copy(struct order_stream stream, const struct guarded_copy *copy
         guards_add_unseen(1);
         return;
     }
+    struct span pages = pages_not_shunned(copy->pages);
     guards[i] = (struct guard){
         .copy = *copy,
         .state = GUARD_PENDING,
-        .is_whole = span_contains(copy->pages, host_buffer_extent(&copy->buffer)),
+        .is_whole = span_contains(pages, host_buffer_extent(&copy->buffer)),
     };
     order_add_copy(order, stream, i);
     pending_count++;
     counts.guarded++;
-    if (!pages_set(i, copy->pages, copy->is_download ? PROT_NONE : PROT_READ)) {
+    if (!pages_set(i, pages, copy->is_download ? PROT_NONE : PROT_READ)) {
         guards[i].is_whole = false;
         count_as_unguarded();
     }
@@ -306,19 +307,18 @@ bool guards_protect_page(uintptr_t address)
     return false;
 }
 
-void guards_open_page(uintptr_t address)
+void guards_open_page(uintptr_t address, bool for_good)
 {
     struct span page = page_at(address);
+    if (for_good)
+        pages_shun(page);
     for (unsigned i = 0; i < guard_count; i++) {
-        struct span pages = pages_of(i);
-        if (!spans_overlap(pages, page))
+        if (!spans_overlap(pages_of(i), page))
             continue;
-        if (guards[i].state == GUARD_PENDING && pages.from == page.from)
-            narrow(i, (struct span){page.to, pages.to});
-        else if (guards[i].state == GUARD_PENDING && pages.to == page.to)
-            narrow(i, (struct span){pages.from, page.from});
+        if (guards[i].state == GUARD_WATCHED)
+            stop_watching(guards[i].wait);
         else
-            abandon(i);
+            narrow(i, pages_without(pages_of(i), page));
     }
 }
 

@@ -63,8 +63,8 @@ bool guards_access(const struct access *access, struct race *race);
 /* The same for the driver's, which is never a race. */
 void guards_driver_access(const struct access *access);
 bool guards_protect_page(uintptr_t address);
-/* Leaves a page unprotected for as long as the copies now on it last. */
-void guards_open_page(uintptr_t address);
+/* Leaves a page unprotected for good, or for as long as the copies now on it last. */
+void guards_open_page(uintptr_t address, bool for_good);
 
 /* The correlation id of a wait whose buffers all went untouched, once; then 0. */
 uint64_t guards_take_unneeded_wait(void);

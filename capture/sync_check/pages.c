@@ -11,6 +11,7 @@
 
 enum {
     MAX_LOANS = 1024,
+    MAX_SHUNNED = 64,
     OPEN = PROT_READ | PROT_WRITE,
 };
 
@@ -26,6 +27,8 @@ static struct {
 } wanted[MAX_COPIES];
 static unsigned wanted_count; /* those beyond it are empty */
 static _Atomic uint64_t generation;
+static struct span shunned[MAX_SHUNNED];
+static unsigned shunned_count;
 
 /*
  * A loan is noted even where nothing is protected yet, since a copy may start beside a read()
@@ -169,6 +172,26 @@ bool pages_set(unsigned copy, struct span pages, int protection)
 struct span pages_of(unsigned copy)
 {
     return wanted[copy].pages;
+}
+
+void pages_shun(struct span page)
+{
+    shunned[shunned_count++ % MAX_SHUNNED] = page;
+}
+
+struct span pages_without(struct span pages, struct span page)
+{
+    if (!spans_overlap(pages, page))
+        return pages;
+    return page.from - pages.from > pages.to - page.to ? (struct span){pages.from, page.from}
+                                                       : (struct span){page.to, pages.to};
+}
+
+struct span pages_not_shunned(struct span pages)
+{
+    for (unsigned i = 0; i < MAX_SHUNNED && i < shunned_count; i++)
+        pages = pages_without(pages, shunned[i]);
+    return pages;
 }
 
 uint64_t pages_generation(void)

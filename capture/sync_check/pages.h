@@ -32,6 +32,11 @@ bool pages_set(unsigned copy, struct span pages, int protection);
 bool pages_keep(unsigned copy, struct span kept);
 void pages_clear(unsigned copy);
 struct span pages_of(unsigned copy);
+/* A futex call fails on a protected page, so one that seems to hold a lock is shunned for good. */
+void pages_shun(struct span page);
+/* Those of `pages` that are left, in one piece, without `page` or without the shunned ones. */
+struct span pages_without(struct span pages, struct span page);
+struct span pages_not_shunned(struct span pages);
 /* Changes whenever protection does. */
 uint64_t pages_generation(void);
 

@@ -107,10 +107,8 @@ void records_drain(void)
 static void write_counts(void)
 {
     static struct guard_counts last = {UINT64_MAX, UINT64_MAX};
-    struct held_lock held;
-    pages_lock(&held);
-    struct guard_counts counts = guards_counts();
-    pages_unlock(&held);
+    struct guard_counts counts;
+    LOCKED(counts = guards_counts());
     if (counts.guarded == last.guarded && counts.unguarded == last.unguarded)
         return;
     RECORD(record, RECORD_GUARD_COUNTS, 2 * VARINT_MAX_BYTES);

@@ -12,11 +12,13 @@
 #include <stdatomic.h>
 
 static atomic_bool stopped;
-static HANDLER_THREAD_LOCAL struct held_lock held_over_fork;
+static struct held_lock held_over_fork;
 
 static void before_fork(void)
 {
-    pages_lock(&held_over_fork);
+    struct held_lock held;
+    pages_lock(&held);
+    held_over_fork = held;
 }
 
 static void after_fork_in_parent(void)
@@ -50,7 +52,7 @@ static bool start(void)
         return refuse("add libgapscope-sync.so, from the folder of libgapscope.so, to LD_PRELOAD");
     if (!driver_start())
         return refuse("the CUDA driver is too old");
-    if (!guards_start() || !records_start() ||
+    if (!guards_start() || !records_start() || !tracking_start() ||
         pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0)
         return refuse("there is not enough memory");
     attach(&fault_hooks);
@@ -80,11 +82,9 @@ static void call_exit(struct call *call)
 
 static void stop(void)
 {
-    struct held_lock held;
-    pages_lock(&held);
+    bool is_exit = capture_is_recording();
     stopped = true;
-    guards_stop(capture_is_recording());
-    pages_unlock(&held);
+    LOCKED(guards_stop(is_exit));
     records_tick();
 }
 

@@ -8,6 +8,7 @@
 #include "capture/sync_check/records.h"
 #include "capture/sync_check/unseen_io.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -18,7 +19,8 @@ struct tracked_call {
     struct order_reach reach; /* of a call that may turn out to have waited */
 };
 
-static _Thread_local struct tracked_call current;
+/* Not thread-local: a library that is loaded late has little room for that. */
+static pthread_key_t current_call;
 static atomic_bool graphs_may_order;
 static atomic_bool kernels_share_memory;
 
@@ -172,9 +174,29 @@ static void act_before(const struct driver_call *call)
     }
 }
 
+bool tracking_start(void)
+{
+    return pthread_key_create(&current_call, free) == 0;
+}
+
+static struct tracked_call *make_current_call(void)
+{
+    struct tracked_call *tracked = pthread_getspecific(current_call);
+    if (!tracked && (tracked = malloc(sizeof *tracked)) &&
+        pthread_setspecific(current_call, tracked) != 0) {
+        free(tracked);
+        return NULL;
+    }
+    return tracked;
+}
+
 void tracking_enter(const struct call *call)
 {
-    struct tracked_call *tracked = &current;
+    struct tracked_call *tracked = make_current_call();
+    if (!tracked) {
+        LOCKED(guards_stop(false)); /* a wait that went unseen would make for false reports */
+        return;
+    }
     tracked->decoded = driver_call_decode(call->type->cbid, call->type->name, call->params);
     tracked->has_reach = false;
     if (tracked->decoded.role == ROLE_NONE)
@@ -311,8 +333,8 @@ static void note_facts(const struct driver_call *call)
 
 void tracking_exit(const struct call *call)
 {
-    struct tracked_call *tracked = &current;
-    if (tracked->decoded.role == ROLE_NONE || call->result != CUDA_SUCCESS)
+    struct tracked_call *tracked = pthread_getspecific(current_call);
+    if (!tracked || tracked->decoded.role == ROLE_NONE || call->result != CUDA_SUCCESS)
         return;
     if (tracked->decoded.role == ROLE_ASYNC_COPY && capture_is_recording()) {
         add_copy(call, tracked);

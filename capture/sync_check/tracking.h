@@ -4,6 +4,9 @@
 
 #include "capture/feature.h"
 
+/* False where there is no memory. */
+bool tracking_start(void);
+
 /* For a thread's outermost driver call. */
 void tracking_enter(const struct call *call);
 void tracking_exit(const struct call *call);
