@@ -3,10 +3,10 @@
 #define GAPSCOPE_CLI_COMMANDS_H
 
 int command_record(int argc, char **argv);
-int command_view(int argc, char **argv) __attribute__((weak));
-int command_report(int argc, char **argv) __attribute__((weak));
-int command_diff(int argc, char **argv) __attribute__((weak));
-int command_export(int argc, char **argv) __attribute__((weak));
+int command_view(int argc, char **argv);
+int command_report(int argc, char **argv);
+int command_diff(int argc, char **argv);
+int command_export(int argc, char **argv);
 int command_resolve(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 

@@ -6,3 +6,12 @@ CLEANFILES += tests/bench/empty_kernels
 bench-gpu: all tests/bench/empty_kernels
 	python3 $(srcdir)/tests/bench/overhead.py gapscope tests/bench/empty_kernels $(BENCH_FLAGS)
 PHONY_TARGETS += bench-gpu
+
+check_PROGRAMS += tests/bench/tile_trace
+
+bench-scale: gapscope tests/bench/tile_trace
+	$(PYTHON) $(srcdir)/tests/bench/scale.py --build . $(BENCH_FLAGS)
+
+bench-cpu:
+	$(MAKE) -j1 -k bench-import bench-scale
+PHONY_TARGETS += bench-scale bench-cpu

@@ -1,0 +1,124 @@
+"""Times opening traces of 1, 10 and 100 million events. Run by `make bench-scale`.
+
+The traces are real ones from ../shared/traces, repeated in time and written as .gaps files.
+It needs about 15 GB of disk. Exits with 1 if a target is missed.
+"""
+
+import argparse
+import os
+import pty
+import select
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import termios
+import time
+from pathlib import Path
+
+from import_speed import NSYS_TRACE, SHARED, Command, check
+
+SOURCES = {
+    "2-GPU training with NCCL and NVTX": NSYS_TRACE,
+    "launch-bound generation": SHARED / "traces/nsys/2025.3_h200_gpt2_generate.sqlite",
+}
+
+
+def anonymous_bytes(pid: int) -> int:
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return sum(int(line.split()[1]) * 1024 for line in lines if line.startswith("RssAnon"))
+
+
+def cold_report(command: Command, cache: Path) -> tuple[float, int]:
+    """Returns the seconds taken and the peak of anonymous memory."""
+    shutil.rmtree(cache, ignore_errors=True)
+    os.sync()
+    peak = 0
+    began = time.monotonic()
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    while child.poll() is None:
+        peak = max(peak, anonymous_bytes(child.pid))
+        time.sleep(0.005)
+    if child.returncode != 0:
+        sys.exit(f"gapscope exited with {child.returncode}")
+    return time.monotonic() - began, peak
+
+
+def first_frame(command: Command) -> float:
+    """Seconds until the viewer has drawn a stream's lane."""
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (40, 120))
+    began = time.monotonic()
+    child = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs)
+    screen = b""
+    while b"strm" not in screen:
+        if not select.select([ours], [], [], 120)[0]:
+            sys.exit(f"the viewer drew no frame: {screen!r}")
+        screen += os.read(ours, 1 << 16)
+    elapsed = time.monotonic() - began
+    child.terminate()
+    child.wait()
+    os.close(ours)
+    os.close(theirs)
+    return elapsed
+
+
+def measure(build: Path, trace: Path, millions: int, rounds: int) -> bool:
+    gapscope = build / "gapscope"
+    cache = Path(os.environ["XDG_CACHE_HOME"])
+    colds = [cold_report([gapscope, "report", trace], cache) for _ in range(rounds)]
+    seconds = sorted(elapsed for elapsed, _ in colds)
+    frames = sorted(first_frame([gapscope, trace]) for _ in range(5))
+    print(
+        f" {millions} million events in {trace.stat().st_size / 1e6:.0f} MB:"
+        f" cold report {statistics.median(seconds):.2f} s ({seconds[0]:.2f} to {seconds[-1]:.2f}),"
+        f" first frame again {frames[0] * 1e3:.0f} to {frames[-1] * 1e3:.0f} ms"
+    )
+    keys = subprocess.run(
+        [
+            sys.executable,
+            Path(__file__).with_name("key_to_frame.py"),
+            trace,
+            "--gapscope",
+            gapscope,
+        ],
+        check=False,
+    )
+    return all(
+        [
+            check("microseconds an event, cold", statistics.median(seconds) / millions, 1 / 3),
+            check("GB of anonymous memory", max(peak for _, peak in colds) / 1e9, 2),
+            check("seconds to the first frame, cached", statistics.median(frames), 0.3),
+            keys.returncode == 0,
+        ]
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--millions", type=int, nargs="+", default=[1, 10, 100])
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    build = options.build.resolve()
+    met = True
+    with tempfile.TemporaryDirectory(dir=build) as folder:
+        os.environ.update(XDG_CACHE_HOME=f"{folder}/cache", TERM="xterm-256color", LC_ALL="C.UTF-8")
+        trace = Path(folder, "tiled.gaps")
+        for name, source in SOURCES.items():
+            print(name)
+            for millions in options.millions:
+                tile: Command = [
+                    build / "tests/bench/tile_trace",
+                    source,
+                    trace,
+                    f"{millions}000000",
+                ]
+                subprocess.run(tile, check=True)
+                met &= measure(build, trace, millions, options.rounds)
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
