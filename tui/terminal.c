@@ -17,6 +17,10 @@
 #define MOUSE_OFF "\033[?1006l\033[?1002l\033[?1000l"
 #define TRY_REPORT "; `gapscope report FILE` prints the diagnosis as plain text"
 
+enum {
+    SHORT_BLANK = 12
+};
+
 static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGQUIT};
 
 /* Signal handlers need it, so it cannot be passed around. */
@@ -140,6 +144,7 @@ bool terminal_open(struct error *error)
     guard_against_crashes();
     terminal_input_start(terminal.speaks_ansi);
     leaveok(stdscr, TRUE);
+    idlok(stdscr, TRUE); /* the terminal scrolls the lanes itself */
     terminal_return();
     return true;
 }
@@ -242,22 +247,47 @@ static bool same_cell(const struct cell *a, const struct cell *b)
            memcmp(&a->style, &b->style, sizeof a->style) == 0;
 }
 
+static bool is_blank(const struct cell *cell)
+{
+    return cell->glyph == ' ' && cell->style.background == COLOR_PLAIN && !cell->style.attributes;
+}
+
+/* A short run of blanks keeps the colour before it, which saves changing it there and back. */
+static uint8_t color_for_blank(const struct cell *line, int x, int width, struct style before)
+{
+    int stop = x;
+    while (stop < width && stop - x < SHORT_BLANK && is_blank(&line[stop]))
+        stop++;
+    bool is_short = stop < width && stop - x < SHORT_BLANK;
+    return is_short && before.background == COLOR_PLAIN ? before.foreground : COLOR_PLAIN;
+}
+
+/* Returns the number of cells that changed. */
+static size_t show_line(const struct canvas *canvas, int y)
+{
+    const struct cell *line = canvas_cell(canvas, 0, y);
+    struct cell *shown = &terminal.shown.at[line - canvas->cells.at];
+    size_t changed = 0;
+    for (int x = 0; x < canvas->width; x++) {
+        struct cell cell = line[x];
+        if (x > 0 && is_blank(&cell))
+            cell.style.foreground = color_for_blank(line, x, canvas->width, shown[x - 1].style);
+        if (same_cell(&cell, &shown[x]))
+            continue;
+        shown[x] = cell;
+        changed++;
+        if (cell.glyph != WIDE_TAIL)
+            show_cell(&cell, x, y, x + 1 < canvas->width && line[x + 1].glyph == WIDE_TAIL ? 2 : 1);
+    }
+    return changed;
+}
+
 void terminal_show(const struct canvas *canvas)
 {
     size_t changed = 0;
     vec_resize(&terminal.shown, canvas->cells.count);
-    for (int y = 0; y < canvas->height; y++) {
-        for (int x = 0; x < canvas->width; x++) {
-            const struct cell *cell = canvas_cell(canvas, x, y);
-            struct cell *shown = &terminal.shown.at[cell - canvas->cells.at];
-            if (same_cell(cell, shown))
-                continue;
-            *shown = *cell;
-            changed++;
-            if (cell->glyph != WIDE_TAIL)
-                show_cell(cell, x, y, x + 1 < canvas->width && cell[1].glyph == WIDE_TAIL ? 2 : 1);
-        }
-    }
+    for (int y = 0; y < canvas->height; y++)
+        changed += show_line(canvas, y);
     refresh();
     send_text(terminal_input_count_output(changed));
 }

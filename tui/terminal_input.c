@@ -16,8 +16,8 @@ enum {
     CODE_X10_MOUSE,
     SEQUENCE_WAIT_MS = 50,
     CELLS_PER_QUESTION = 200,
-    QUESTIONS_IN_FLIGHT = 2,
-    ANSWER_WAIT_MS = 3000,
+    CELLS_IN_FLIGHT = 500,
+    ANSWER_WAIT_MS = 10000,
     PARTING_WAIT_MS = 500,
 };
 
@@ -41,6 +41,7 @@ static struct {
     bool has_answered;
     int unanswered;
     size_t cells_since_question;
+    size_t cells_in_flight; /* sent before the questions that are unanswered */
     uint64_t asked_at_ms;
 } flow;
 
@@ -75,6 +76,7 @@ const char *terminal_input_count_output(size_t cells)
     bool silent = !flow.has_answered && flow.unanswered > 0;
     if (!flow.can_ask || silent || flow.cells_since_question < CELLS_PER_QUESTION)
         return "";
+    flow.cells_in_flight += flow.cells_since_question;
     flow.cells_since_question = 0;
     flow.unanswered++;
     flow.asked_at_ms = now_ms();
@@ -83,11 +85,12 @@ const char *terminal_input_count_output(size_t cells)
 
 bool terminal_is_behind(void)
 {
-    if (flow.unanswered < QUESTIONS_IN_FLIGHT)
+    if (!flow.has_answered || flow.cells_in_flight < CELLS_IN_FLIGHT)
         return false;
     if (now_ms() - flow.asked_at_ms < ANSWER_WAIT_MS)
         return true;
     flow.unanswered = 0; /* the answers were lost */
+    flow.cells_in_flight = 0;
     flow.has_answered = false;
     return false;
 }
@@ -183,6 +186,7 @@ bool terminal_read(struct terminal_input *input)
         if (code == CODE_ANSWER) {
             flow.has_answered = true;
             flow.unanswered -= flow.unanswered > 0;
+            flow.cells_in_flight = flow.unanswered > 0 ? flow.cells_in_flight : 0;
         } else if (code == CODE_SGR_MOUSE || code == CODE_X10_MOUSE) {
             if (read_mouse(code, &input->mouse))
                 return true;
