@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum {
-    ITEMS_COMPARED = 6, /* to choose the colour of a crowded cell */
+    ITEMS_SAMPLED = 6, /* to choose the colour of a crowded cell */
     ROOM_FOR_DURATION = 12,
 };
 
@@ -121,20 +121,27 @@ static void label_event(const struct bars *bars, uint32_t item, struct pen pen)
                    show_duration(period_length(item_period(&bars->track, item))).text);
 }
 
-static uint32_t longest_in(const struct bars *bars, const struct crowd *crowd)
+/* The colour that holds most of a sample of the cell. Among many, a narrow winner would be noise. */
+static enum color crowd_color(const struct bars *bars, const struct crowd *crowd)
 {
-    uint32_t stride = 1 + (crowd->stop - crowd->first - 1) / ITEMS_COMPARED;
-    uint32_t longest = crowd->first;
-    int64_t most = 0;
-    for (uint64_t item = crowd->first; item < crowd->stop; item += stride) {
-        struct period period = item_period(&bars->track, (uint32_t)item);
-        int64_t length = overlap64(period.from, period.to, crowd->period.from, crowd->period.to);
-        if (length > most) {
-            most = length;
-            longest = (uint32_t)item;
-        }
+    uint32_t count = crowd->stop - crowd->first;
+    uint32_t samples = (uint32_t)min64(count, ITEMS_SAMPLED);
+    double weights[COLOR_COUNT] = {0};
+    double total = 0;
+    enum color best = COLOR_PLAIN;
+    for (uint64_t i = 0; i < samples; i++) {
+        uint32_t item = crowd->first + (uint32_t)(i * (count - 1) / (uint64_t)max64(1, samples - 1));
+        struct period period = item_period(&bars->track, item);
+        double weight = 1 + (double)overlap64(period.from, period.to, crowd->period.from, crowd->period.to);
+        enum color color = shown_color(bars, item);
+        weights[color] += weight;
+        total += weight;
+        best = weights[color] > weights[best] ? color : best;
     }
-    return longest;
+    bool is_clear = count <= ITEMS_SAMPLED || weights[best] == total || weights[best] > (double)crowd->covered / 2;
+    if (is_clear)
+        return best;
+    return bars->matches ? COLOR_NEUTRAL : COLOR_MIXED;
 }
 
 static void measure_crowd(const struct bars *bars, struct crowd *crowd)
@@ -153,7 +160,7 @@ static void measure_crowd(const struct bars *bars, struct crowd *crowd)
     crowd->covered = lane_busy_before(track->trace, lane, crowd->period.to) -
                      lane_busy_before(track->trace, lane, crowd->period.from);
     crowd->has_match = has_match(bars, crowd->first, crowd->stop);
-    crowd->color = crowd->has_match ? COLOR_HIGHLIGHT : shown_color(bars, longest_in(bars, crowd));
+    crowd->color = crowd->has_match ? COLOR_HIGHLIGHT : crowd_color(bars, crowd);
 }
 
 /* Unicode has two of the eight right-hand blocks; the others are left-hand ones in reverse. */

@@ -255,6 +255,8 @@ static bool is_blank(const struct cell *cell)
 /* A short run of blanks keeps the colour before it, which saves changing it there and back. */
 static uint8_t color_for_blank(const struct cell *line, int x, int width, struct style before)
 {
+    if (is_blank(&line[x - 1]))
+        return before.foreground;
     int stop = x;
     while (stop < width && stop - x < SHORT_BLANK && is_blank(&line[stop]))
         stop++;

@@ -33,6 +33,7 @@ static const struct {
     [COLOR_BAD] = {196, RED},
     [COLOR_HIGHLIGHT] = {220, YELLOW},
     [COLOR_NEUTRAL] = {246, WHITE},
+    [COLOR_MIXED] = {67, CYAN},
     [COLOR_RED_BAR] = {203, RED},
     [COLOR_ORANGE_BAR] = {208, RED},
     [COLOR_YELLOW_BAR] = {178, YELLOW},
