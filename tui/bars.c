@@ -13,6 +13,8 @@
 
 enum {
     ITEMS_SAMPLED = 6, /* to choose the colour of a crowded cell */
+    THRONG = 64,       /* items in a cell, past which each sample is a cache miss */
+    THRONG_SAMPLED = 3,
     ROOM_FOR_DURATION = 12,
 };
 
@@ -121,24 +123,28 @@ static void label_event(const struct bars *bars, uint32_t item, struct pen pen)
                    show_duration(period_length(item_period(&bars->track, item))).text);
 }
 
-/* The colour that holds most of a sample of the cell. Among many, a narrow winner would be noise. */
+/* The colour that holds most of a sample of the cell. Among many, a narrow winner would be noise.
+ */
 static enum color crowd_color(const struct bars *bars, const struct crowd *crowd)
 {
     uint32_t count = crowd->stop - crowd->first;
-    uint32_t samples = (uint32_t)min64(count, ITEMS_SAMPLED);
+    uint32_t samples = count > THRONG ? THRONG_SAMPLED : (uint32_t)min64(count, ITEMS_SAMPLED);
     double weights[COLOR_COUNT] = {0};
-    double total = 0;
+    int colors = 0;
     enum color best = COLOR_PLAIN;
     for (uint64_t i = 0; i < samples; i++) {
-        uint32_t item = crowd->first + (uint32_t)(i * (count - 1) / (uint64_t)max64(1, samples - 1));
+        uint32_t item =
+            crowd->first + (uint32_t)(i * (count - 1) / (uint64_t)max64(1, samples - 1));
         struct period period = item_period(&bars->track, item);
-        double weight = 1 + (double)overlap64(period.from, period.to, crowd->period.from, crowd->period.to);
+        double weight =
+            1 + (double)overlap64(period.from, period.to, crowd->period.from, crowd->period.to);
         enum color color = shown_color(bars, item);
+        colors += weights[color] == 0;
         weights[color] += weight;
-        total += weight;
         best = weights[color] > weights[best] ? color : best;
     }
-    bool is_clear = count <= ITEMS_SAMPLED || weights[best] == total || weights[best] > (double)crowd->covered / 2;
+    bool is_clear =
+        count <= ITEMS_SAMPLED || colors == 1 || weights[best] > (double)crowd->covered / 2;
     if (is_clear)
         return best;
     return bars->matches ? COLOR_NEUTRAL : COLOR_MIXED;

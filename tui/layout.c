@@ -43,7 +43,8 @@ struct layout layout_screen(int width, int height, int lane_count, enum panel_si
         layout.overview = take_lines(&rest, 1);
         layout.ruler = take_lines(&rest, 1);
         if (height >= ROOMY_HEIGHT)
-            layout.lane_height = (int)clamp64(min64(most_lanes, ROOMY_HEIGHT) / max64(1, lane_count), 1, TALLEST_LANE);
+            layout.lane_height = (int)clamp64(
+                min64(most_lanes, ROOMY_HEIGHT) / max64(1, lane_count), 1, TALLEST_LANE);
         layout.lanes = take_lines(
             &rest, (int)clamp64((int64_t)lane_count * layout.lane_height, 1, most_lanes));
     }

@@ -4,6 +4,14 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum {
+    HASHED_BYTES = 128
+};
 
 enum basic_color {
     DEFAULT = -1,
@@ -68,10 +76,7 @@ int color_number(enum color color, int colors)
 
 enum color color_of_name(const char *name)
 {
-    uint32_t hash = 0;
-    for (int i = 0; name[i] && i < 128; i++)
-        hash = hash * 31 + (uint8_t)name[i];
-    return COLOR_FIRST_NAME + (hash * 0x9E3779B1U >> 16) % NAME_COLORS;
+    return COLOR_FIRST_NAME + XXH3_64bits(name, strnlen(name, HASHED_BYTES)) % NAME_COLORS;
 }
 
 int32_t symbol(enum symbol which)

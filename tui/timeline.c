@@ -7,6 +7,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum {
+    CELLS_PER_HELPER = 5000,
+    MOST_HELPERS = 3
+};
+
 struct line {
     const struct viewer *viewer;
     const struct row *row;
@@ -216,6 +221,38 @@ static void draw_row(const struct viewer *viewer, struct canvas *canvas, int y, 
         draw_items(&line, track_of_row(viewer->document, line.row));
 }
 
+/* Rows only read the viewer, and write to lines of their own. */
+struct shared_rows {
+    const struct viewer *viewer;
+    struct canvas *canvas;
+    uint32_t partner;
+    atomic_int next;
+};
+
+static void *draw_shared_rows(void *argument)
+{
+    struct shared_rows *rows = argument;
+    for (int y; (y = rows->next++) < rows->viewer->layout.lanes.height;)
+        draw_row(rows->viewer, rows->canvas, y, rows->partner);
+    return NULL;
+}
+
+/* Each cell of a huge trace waits on memory, so a large screen is drawn on several cores. */
+static void draw_rows(const struct viewer *viewer, struct canvas *canvas)
+{
+    const char *relation = NULL;
+    struct shared_rows rows = {viewer, canvas, selected_partner(viewer, &relation), 0};
+    int cells = viewer->layout.lanes.height / viewer->layout.lane_height * viewer->viewport.columns;
+    pthread_t helpers[MOST_HELPERS];
+    int count = 0;
+    while (count < min64(cells / CELLS_PER_HELPER, MOST_HELPERS) &&
+           pthread_create(&helpers[count], NULL, draw_shared_rows, &rows) == 0)
+        count++;
+    draw_shared_rows(&rows);
+    while (count > 0)
+        pthread_join(helpers[--count], NULL);
+}
+
 void draw_timeline(struct viewer *viewer, struct canvas *canvas)
 {
     if (viewer->rows.all.count == 0)
@@ -223,10 +260,7 @@ void draw_timeline(struct viewer *viewer, struct canvas *canvas)
     draw_overview(viewer, canvas);
     draw_ruler(viewer, canvas);
 
-    const char *relation = NULL;
-    uint32_t partner = selected_partner(viewer, &relation);
-    for (int y = 0; y < viewer->layout.lanes.height; y++)
-        draw_row(viewer, canvas, y, partner);
+    draw_rows(viewer, canvas);
     if (viewer->range.is_set) {
         draw_guide(viewer, canvas, viewer->range.period.from, TINTED(COLOR_ACCENT));
         draw_guide(viewer, canvas, viewer->range.period.to - 1, TINTED(COLOR_ACCENT));
