@@ -46,3 +46,9 @@ tests_unit_test_sync_order_SOURCES = \
     capture/sync_check/host_buffer.c \
     capture/sync_check/order.c \
     tests/unit/test_sync_order.c
+
+if HAVE_CUDA
+check_PROGRAMS += tests/fake/sync_guest tests/fake/sync_races
+endif
+tests_fake_sync_guest_LDADD = $(FAKE_CUDA)
+tests_fake_sync_races_LDADD = $(FAKE_CUDA)

@@ -139,6 +139,19 @@ CUresult cuMemHostUnregister(void *start)
     return fake_exit(&call, region_of(start, true).size ? 0 : CUDA_ERROR_INVALID_VALUE);
 }
 
+CUresult cuPointerGetAttributes(unsigned count,
+                                CUpointer_attribute *wanted, /* NOLINT: the driver's signature */
+                                void **answers, CUdeviceptr address)
+{
+    CUpti_ActivityMemoryKind kind = region_of(pointer(address), false).kind;
+    unsigned type = kind == KIND(PINNED)   ? CU_MEMORYTYPE_HOST
+                    : kind == KIND(DEVICE) ? CU_MEMORYTYPE_DEVICE
+                                           : 0;
+    for (unsigned i = 0; i < count; i++)
+        *(unsigned *)answers[i] = wanted[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ? type : 0;
+    return CUDA_SUCCESS;
+}
+
 static int copy(struct fake_call *call, void *to, const void *from, size_t size, CUstream stream,
                 bool blocking)
 {
@@ -203,6 +216,17 @@ CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream s
 {
     ENTER(DRIVER, cuMemcpyAsync, to, from, size, stream);
     return copy(&call, pointer(to), pointer(from), size, stream, false);
+}
+
+/* Takes unified addresses. It is timed as its last row. */
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *rows, CUstream stream)
+{
+    ENTER(DRIVER, cuMemcpy2DAsync, rows, stream);
+    char *to = pointer(rows->dstDevice);
+    const char *from = pointer(rows->srcDevice);
+    for (size_t row = 1; row < rows->Height; row++, to += rows->dstPitch, from += rows->srcPitch)
+        memmove(to, from, rows->WidthInBytes);
+    return copy(&call, to, from, rows->WidthInBytes, stream, false);
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t size, CUstream stream)

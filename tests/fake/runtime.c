@@ -97,6 +97,22 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, enum cudaMe
                                        : cuMemcpyAsync(ADDRESS(to), ADDRESS(from), size, stream));
 }
 
+cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                              size_t width, size_t height, enum cudaMemcpyKind kind,
+                              cudaStream_t stream)
+{
+    (void)kind;
+    CUDA_MEMCPY2D rows = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                          .srcDevice = ADDRESS(from),
+                          .srcPitch = from_pitch,
+                          .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+                          .dstDevice = ADDRESS(to),
+                          .dstPitch = to_pitch,
+                          .WidthInBytes = width,
+                          .Height = height};
+    THROUGH(cudaMemcpy2DAsync_v3020, cuMemcpy2DAsync(&rows, stream));
+}
+
 cudaError_t cudaMemsetAsync(void *to, int value, size_t size, cudaStream_t stream)
 {
     THROUGH(cudaMemsetAsync_v3020,

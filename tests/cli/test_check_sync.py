@@ -1,0 +1,96 @@
+"""`record --check-sync` with the real shim and page guards, on the fake driver."""
+
+import signal
+import subprocess
+import sys
+
+import pytest
+from fake import FAKE, environment, program, record
+from harness import BUILD, SANITIZED, SHIM, gapscope, report
+from sync_expectations import (
+    GUESTS,
+    RACES_IN_C,
+    assert_guest,
+    assert_races,
+    assert_unneeded_wait,
+    assert_wording_in_c,
+    errors,
+)
+
+
+def check(folder, name, *arguments):
+    return record(folder, [program(name), *arguments], "--check-sync")
+
+
+def test_each_race_is_caught_at_its_lines(tmp_path):
+    run = check(tmp_path, "sync_races", "racy")
+    assert run.returncode == 0, run.stderr
+    races = assert_races(run.trace, RACES_IN_C)
+    assert sorted(races) == sorted(run.stdout.split())
+    assert_wording_in_c(races)
+    gapscope("report", "--fail-on", "missing-sync", run.trace, status=1)
+
+
+def test_fixed_twins_pass(tmp_path):
+    run = check(tmp_path, "sync_races", "fixed")
+    assert run.returncode == 0, run.stderr
+    assert report(run.trace)["warnings"] == []
+    gapscope("report", "--fail-on", "missing-sync", run.trace)
+
+
+def test_nothing_is_observed_without_the_flag(tmp_path):
+    run = record(tmp_path, [program("sync_races"), "racy"])
+    assert run.returncode == 0, run.stderr
+    assert errors(run.trace) == []
+
+
+@pytest.mark.parametrize("scenario", GUESTS)
+def test_the_program_behaves_as_without_the_check(tmp_path, scenario):
+    assert_guest(check(tmp_path, "sync_guest", scenario), scenario)
+
+
+def test_unwatched_copies_are_counted(tmp_path):
+    warnings = report(check(tmp_path, "sync_guest", "many_copies").trace)["warnings"]
+    assert any("could not watch 904 of 5,000" in warning for warning in warnings)
+
+
+def test_a_wait_whose_buffers_stay_untouched_is_marked(tmp_path):
+    assert_unneeded_wait(check(tmp_path, "sync_guest", "unneeded_wait"))
+
+
+@pytest.mark.parametrize("has_wrappers", [True, False])
+def test_plain_preloading_needs_both_libraries(tmp_path, has_wrappers):
+    trace = tmp_path / "run.gaps"
+    preload = f"{SHIM} {BUILD / 'libgapscope-sync.so'}" if has_wrappers else str(SHIM)
+    env = environment(LD_PRELOAD=preload, GAPSCOPE_CHECK_SYNC="1", GAPSCOPE_OUTPUT=str(trace))
+    command = [program("sync_races"), "racy", "early_read"]
+    run = subprocess.run(command, env=env, capture_output=True, text=True, check=True)
+    assert ("add libgapscope-sync.so" in run.stderr) != has_wrappers
+    assert len(errors(trace)) == has_wrappers
+
+
+PYTHON_RACE = """\
+import ctypes, faulthandler, subprocess, sys
+cuda = ctypes.CDLL(sys.argv[1])
+host, device, size = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_size_t(4096)
+cuda.cudaMallocHost(ctypes.byref(host), size)
+cuda.cudaMalloc(ctypes.byref(device), size)
+faulthandler.enable()
+subprocess.run(["true"])
+cuda.cudaMemcpyAsync(host, device, size, 2, None)
+ctypes.string_at(host, 8)
+ctypes.string_at(1, 8)
+"""
+
+
+@pytest.mark.skipif(SANITIZED, reason="Python cannot load a sanitized driver")
+def test_faulthandler_gets_the_crash_but_not_the_race(tmp_path):
+    script = tmp_path / "race.py"
+    script.write_text(PYTHON_RACE)
+    run = record(tmp_path, [sys.executable, script, FAKE / "libcuda.so.1"], "--check-sync")
+    assert run.returncode in (-signal.SIGSEGV, 128 + signal.SIGSEGV)
+    assert run.stderr.count("Fatal Python error: Segmentation fault") == 1
+    assert 'race.py", line 10' in run.stderr
+    [race] = errors(run.trace)
+    assert "race.py:9" in race["where"]
+    assert "race.py:8" in race["evidence"]

@@ -1,0 +1,1 @@
+# include "../../fake/sync_guest.c"
