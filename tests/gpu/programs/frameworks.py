@@ -1,0 +1,44 @@
+"""Usage: frameworks.py NAME. Each runs 25 kernels with "cos" in their name, and prints a sum."""
+
+import sys
+
+
+def pytorch():
+    import torch
+
+    values = torch.zeros(1024, device="cuda")
+    with torch.cuda.nvtx.range("steps"):
+        for _ in range(25):
+            values.cos_()
+    print(f"{values.sum().item():.2f}")
+
+
+def pytorch_profiled():
+    import torch
+
+    torch.zeros(1, device="cuda").item()
+    with torch.profiler.profile():
+        pytorch()
+
+
+def pytorch_with_workers():
+    import torch
+
+    torch.zeros(1, device="cuda").item()
+    loader = torch.utils.data.DataLoader(torch.zeros(25, 8), num_workers=2, pin_memory=True)
+    total = sum(batch.cuda(non_blocking=True).cos() for batch in loader)
+    print(f"{total.sum().item():.2f}")
+
+
+def jax():
+    import jax.numpy
+
+    step = jax.jit(jax.numpy.cos)
+    values = jax.numpy.zeros(1024)
+    for _ in range(25):
+        values = step(values)
+    print(f"{values.sum():.2f}")
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()

@@ -1,0 +1,78 @@
+"""However a run goes wrong, the program behaves as it does alone and the trace says what it lacks."""
+
+import shlex
+import signal
+import subprocess
+
+import pytest
+from gpu import kernel_counts, needs_gpu, program, record, run, untimed
+from harness import GAPSCOPE, report
+
+pytestmark = [needs_gpu, untimed]
+
+
+def as_a_shell_shows(status):
+    return 128 - status if status < 0 else status
+
+
+def record_mishap(folder, name):
+    alone = run([program("mishaps"), name])
+    result = record(folder, [program("mishaps"), name])
+    assert result.stdout == alone.stdout
+    assert result.stdout.startswith("finished")
+    assert as_a_shell_shows(result.returncode) == as_a_shell_shows(alone.returncode)
+    return report(result.trace)
+
+
+@pytest.mark.parametrize("name", ["kill", "segv", "abort", "_exit", "kill-while-running"])
+def test_a_sudden_end_keeps_what_finished_a_second_before(name, tmp_path):
+    result = record_mishap(tmp_path, name)
+    assert kernel_counts(result)["done"] == 100
+    assert not result["complete"]
+    assert result["warnings"]
+
+
+def test_work_still_running_at_exit_is_unfinished(tmp_path):
+    result = record_mishap(tmp_path, "exit-while-running")
+    assert kernel_counts(result)["done"] == 100
+    assert (result["counts"]["kernels"], result["counts"]["unfinished"]) == (101, 1)
+
+
+def test_device_reset(tmp_path):
+    result = record_mishap(tmp_path, "reset")
+    assert kernel_counts(result) == {"done": 110}
+    assert result["complete"]
+
+
+def test_device_side_assert(tmp_path):
+    result = record_mishap(tmp_path, "assert")
+    assert kernel_counts(result)["done"] == 100
+    counts = result["counts"]
+    assert counts["kernels"] + counts["untimed"] == 101 or not result["complete"]
+
+
+def test_the_program_outlives_record(tmp_path):
+    trace = tmp_path / "run.gaps"
+    command = [GAPSCOPE, "record", "-o", trace, "--", program("mishaps"), "wait-for-input"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, **pipes) as launcher:
+        assert launcher.stdout.readline() == "finished\n"
+        launcher.send_signal(signal.SIGKILL)
+        launcher.wait()
+        assert launcher.communicate("\n", timeout=60)[0] == "went on\n"
+    assert kernel_counts(report(trace)) == {"done": 110}
+
+
+def test_a_full_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    mount = shlex.join(["mount", "-t", "tmpfs", "-o", "size=128k", "tmpfs", str(disk)])
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    if run([*private, mount]).returncode != 0:
+        pytest.skip("this system allows no private mount")
+    script = f'{mount}; "$@"; status=$?; cp disk/run.gaps .; exit $status'
+    command = [GAPSCOPE, "record", "-o", disk / "run.gaps", "--", program("workloads"), "many"]
+    result = run([*private, script, "sh", *command], cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (0, "100000\n"), result.stderr
+    assert "No space left" in result.stderr
+    assert not report(tmp_path / "run.gaps")["complete"]
