@@ -1,4 +1,4 @@
-"""However a run goes wrong, the program behaves as it does alone and the trace says what it lacks."""
+"""However a run goes wrong, the program behaves as it does alone, and the trace says so."""
 
 import shlex
 import signal

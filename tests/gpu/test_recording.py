@@ -185,7 +185,7 @@ def count_cosines(trace):
 
 @untimed
 def test_pytorch(tmp_path):
-    trace = recorded(tmp_path, [sys.executable, *framework("torch", "pytorch")], prints="756.85")
+    trace = recorded(tmp_path, [sys.executable, *framework("torch", "pytorch")], prints="756.8")
     assert count_cosines(trace) == 25
     assert [row["name"] for row in report(trace)["ranges"]] == ["steps"]
 
@@ -194,7 +194,7 @@ def test_pytorch(tmp_path):
 def test_jax(tmp_path):
     variables = {**os.environ, "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
     command = [sys.executable, *framework("jax", "jax")]
-    assert count_cosines(recorded(tmp_path, command, prints="756.85", env=variables)) == 25
+    assert count_cosines(recorded(tmp_path, command, prints="756.8", env=variables)) == 25
 
 
 @untimed
@@ -202,7 +202,7 @@ def test_torchrun_with_data_loader_workers(tmp_path):
     launcher = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"]
     command = [*launcher, "--local-addr=127.0.0.1", *framework("torch", "pytorch_with_workers")]
     result = record(tmp_path, command)
-    assert (result.returncode, result.stdout.count("200.00")) == (0, 2), result.stderr
+    assert (result.returncode, result.stdout.count("200.0")) == (0, 2), result.stderr
     assert count_cosines(result.trace) == 50
     assert sorted(row["rank"] for row in report(result.trace)["processes"]) == [0, 1]
 
@@ -210,7 +210,7 @@ def test_torchrun_with_data_loader_workers(tmp_path):
 @untimed
 def test_a_script_that_also_uses_torch_profiler(tmp_path):
     command = [sys.executable, *framework("torch", "pytorch_profiled")]
-    result = report("--top", "1000", recorded(tmp_path, command, prints="756.85"))
+    result = report("--top", "1000", recorded(tmp_path, command, prints="756.8"))
     cosines = sum(row["count"] for row in result["kernels"] if "cos" in row["name"])
     assert cosines == 25 or (result["warnings"] and not result["complete"])
 

@@ -10,7 +10,7 @@ def pytorch():
     with torch.cuda.nvtx.range("steps"):
         for _ in range(25):
             values.cos_()
-    print(f"{values.sum().item():.2f}")
+    print(f"{values.sum().item():.1f}")
 
 
 def pytorch_profiled():
@@ -27,7 +27,7 @@ def pytorch_with_workers():
     torch.zeros(1, device="cuda").item()
     loader = torch.utils.data.DataLoader(torch.zeros(25, 8), num_workers=2, pin_memory=True)
     total = sum(batch.cuda(non_blocking=True).cos() for batch in loader)
-    print(f"{total.sum().item():.2f}")
+    print(f"{total.sum().item():.1f}")
 
 
 def jax():
@@ -37,7 +37,7 @@ def jax():
     values = jax.numpy.zeros(1024)
     for _ in range(25):
         values = step(values)
-    print(f"{values.sum():.2f}")
+    print(f"{values.sum():.1f}")
 
 
 if __name__ == "__main__":

@@ -115,8 +115,8 @@ static long replay_graph(int nodes, int launches)
 
 static void wait_for_children()
 {
-    for (int status; wait(&status) > 0;)
-        CHECK(status);
+    for (int ending; wait(&ending) > 0;)
+        CHECK(ending);
 }
 
 // One child works, one execs, and one is forked after CUDA began and may only exit.
