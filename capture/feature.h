@@ -79,8 +79,8 @@ struct feature {
 
 extern const struct feature stacks_feature;
 extern const struct feature sync_check_feature;
-extern const struct feature devices_feature __attribute__((weak));
-extern const struct feature counters_feature __attribute__((weak));
+extern const struct feature devices_feature;
+extern const struct feature counters_feature;
 
 /* Nanoseconds on CLOCK_MONOTONIC, the clock of every time in a trace and in CUPTI's records. */
 int64_t capture_now(void);

@@ -10,7 +10,7 @@
 
 #define QUOTE(name) #name
 /* A library's function with its type, or NULL. cuda.h's macros pick the version, such as _v2. */
-#define LIBRARY_FUNCTION(library, name) ((__typeof__(&name))dlsym(library, QUOTE(name)))
+#define LIBRARY_FUNCTION(library, name) ((__typeof__(&(name)))dlsym(library, QUOTE(name)))
 
 struct device_description {
     char name[256];

@@ -2,6 +2,8 @@ libcore_a_SOURCES += \
     src/analysis/occupancy.c \
     src/analysis/occupancy.h \
     src/analysis/occupancy_fill.c \
+    src/format/device_records.h \
+    src/import/gaps_devices.c \
     src/model/counter_series.c \
     src/model/device_params.c \
     src/report/devices.c \
@@ -10,11 +12,39 @@ libcore_a_SOURCES += \
 if HAVE_CUDA
 libcore_a_SOURCES += \
     capture/counters/device_query.c \
-    capture/counters/device_query.h \
     src/cli/doctor_gpus.c \
     src/cli/doctor_gpus.h \
     src/cli/doctor_measure.c \
     src/cli/doctor_measure.h
 endif
 
+libgapscope_so_SOURCES += \
+    capture/counters/device_query.c \
+    capture/counters/device_query.h \
+    capture/counters/devices.c \
+    capture/counters/devices.h \
+    capture/counters/mapped_memory.c \
+    capture/counters/memory_use.c \
+    capture/counters/migrations.c
+
+if HAVE_PM_SAMPLING
+libgapscope_so_SOURCES += \
+    capture/counters/counters.c \
+    capture/counters/pm_metrics.c \
+    capture/counters/pm_metrics.h \
+    capture/counters/pm_sampling.c \
+    capture/counters/pm_sampling.h
+else
+libgapscope_so_SOURCES += capture/counters/pm_unavailable.c
+endif
+AM_CPPFLAGS += -I$(srcdir)/capture/counters/compat
+EXTRA_DIST += capture/counters/compat/string
+
 check_PROGRAMS += tests/unit/test_counters tests/unit/test_occupancy
+if HAVE_CUDA
+check_PROGRAMS += tests/fake/device_use
+tests_fake_device_use_LDADD = $(FAKE_CUDA)
+if HAVE_PM_SAMPLING
+tests_fake_libcupti_so_13_SOURCES += tests/fake/pm_sampling.c
+endif
+endif

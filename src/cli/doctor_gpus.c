@@ -26,7 +26,7 @@ bool doctor_list_gpus(bool measure, struct error *error)
     if (!count_gpus(driver, &count, error))
         return false;
 
-    struct page page = {.out = stdout, .width = 80, .lines = 1};
+    struct page page = {.out = stdout, .width = 80};
     bool ok = true;
     for (int device = 0; device < count; device++) {
         struct device_description description;

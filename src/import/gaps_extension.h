@@ -35,6 +35,6 @@ struct gaps_extension {
 
 extern const struct gaps_extension gaps_stacks_extension;
 extern const struct gaps_extension gaps_sync_check_extension;
-extern const struct gaps_extension gaps_devices_extension __attribute__((weak));
+extern const struct gaps_extension gaps_devices_extension;
 
 #endif

@@ -4,8 +4,7 @@
 #include "base/intern.h"
 #include "base/sort.h"
 
-/* No device has an exabyte; the limit keeps a single allocation from overflowing a sum. */
-#define MAX_ALLOCATION_BYTES (INT64_C(1) << 60)
+#define MAX_MEMORY_BYTES (INT64_C(1) << 60)
 
 const struct counter_names *counter_names(enum counter_kind kind)
 {
@@ -46,7 +45,7 @@ void counters_add_sample(struct counter_tables *tables, struct counter_sample sa
 
 void counters_add_allocation(struct counter_tables *tables, struct allocation allocation)
 {
-    if (allocation.bytes >= 0 && allocation.bytes <= MAX_ALLOCATION_BYTES)
+    if (allocation.bytes >= 0 || allocation.address == ANY_ADDRESS)
         vec_push(&tables->allocations, allocation);
 }
 
@@ -102,11 +101,10 @@ static void place_level(struct counter_tables *placed, struct memory_level level
     if (level.time > placement->to)
         return;
     level.time = max64(level.time, placement->from);
-    struct memory_level *last = placed->levels.count ? &vec_last(&placed->levels) : NULL;
-    bool continues = last && last->device == level.device;
-    if (continues && last->time == level.time)
-        last->bytes = level.bytes;
-    else if (level.bytes != (continues ? last->bytes : 0))
+    bool continues = placed->levels.count > 0 && vec_last(&placed->levels).device == level.device;
+    if (continues && vec_last(&placed->levels).time == level.time)
+        vec_last(&placed->levels).bytes = level.bytes;
+    else if (level.bytes != (continues ? vec_last(&placed->levels).bytes : 0))
         vec_push(&placed->levels, level);
 }
 
@@ -126,6 +124,20 @@ struct ledger {
     uint64_t total;
 };
 
+/* Returns the size that the address had. */
+static uint64_t ledger_resize(struct ledger *ledger, uint32_t account, uint64_t address,
+                              uint64_t size)
+{
+    uint32_t *entry = pair_map_slot(&ledger->live, account, address);
+    if (*entry == NONE) {
+        *entry = (uint32_t)ledger->sizes.count;
+        vec_push(&ledger->sizes, 0);
+    }
+    uint64_t before = ledger->sizes.at[*entry];
+    ledger->sizes.at[*entry] = size;
+    return before;
+}
+
 static void ledger_enter(struct ledger *ledger, const struct allocation *allocation)
 {
     uint32_t *account = pair_map_slot(&ledger->accounts, allocation->process, 0);
@@ -138,13 +150,9 @@ static void ledger_enter(struct ledger *ledger, const struct allocation *allocat
         *account = NONE;
         return;
     }
-    uint32_t *entry = pair_map_slot(&ledger->live, *account, allocation->address);
-    if (*entry == NONE) {
-        *entry = (uint32_t)ledger->sizes.count;
-        vec_push(&ledger->sizes, 0);
-    }
-    uint64_t change = (uint64_t)allocation->bytes - ledger->sizes.at[*entry];
-    ledger->sizes.at[*entry] += change;
+    uint64_t change = (uint64_t)allocation->bytes;
+    if (allocation->address != ANY_ADDRESS)
+        change -= ledger_resize(ledger, *account, allocation->address, change);
     ledger->held.at[*account] += change;
     ledger->total += change;
 }
@@ -157,7 +165,7 @@ static size_t place_device_memory(struct counter_tables *placed, const struct al
     size_t used = 0;
     for (; used < count && sorted[used].device == sorted->device; used++) {
         ledger_enter(&ledger, &sorted[used]);
-        int64_t bytes = clamp64((int64_t)ledger.total, 0, MAX_ALLOCATION_BYTES);
+        int64_t bytes = clamp64((int64_t)ledger.total, 0, MAX_MEMORY_BYTES);
         place_level(placed, (struct memory_level){sorted[used].time, bytes, sorted->device, 0},
                     placement);
     }

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdint.h>
 
-/* In the order of their lanes. Shares run from 0 to 1. */
+/* In the order of their lanes, and of a .gaps file's fields. Shares run from 0 to 1. */
 enum counter_kind {
     COUNTER_SM_ACTIVE,      /* share of the SMs that hold a warp */
     COUNTER_OCCUPANCY,      /* share of the active SMs' warp slots in use */
@@ -43,6 +43,8 @@ struct counter_sample {
 
 /* As an address: everything that the process holds on the device. It can only be freed. */
 #define EVERY_ALLOCATION UINT64_MAX
+/* As an address: `bytes` is a change, of either sign, in what the process holds. */
+#define ANY_ADDRESS (UINT64_MAX - 1)
 
 /*
  * From `time` on, `address` holds `bytes` of device memory; 0 frees it. A source that gives only

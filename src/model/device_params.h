@@ -38,8 +38,8 @@ struct device_params {
 
 /* What every GPU of one compute capability shares. */
 struct architecture {
-    int compute_capability;
     const char *name;
+    int compute_capability;
     int cores_per_sm; /* FP32 */
     int warps_per_sm;
     int blocks_per_sm;

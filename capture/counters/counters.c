@@ -1,0 +1,238 @@
+/* --counters: a thread for each GPU turns its PM samples into records. */
+#include "capture/counters/devices.h"
+
+#include "base/arith.h"
+#include "capture/counters/pm_sampling.h"
+#include "format/device_records.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define MILLISECOND INT64_C(1000000)
+#define SECOND INT64_C(1000000000)
+
+enum {
+    DEFAULT_INTERVAL = 200000,
+    MIN_INTERVAL = 100000, /* the host cannot decode samples much faster */
+    COLLECT_EVERY = 50 * MILLISECOND,
+    EXIT_PATIENCE_SECONDS = 2,
+    /* The sample after an overflow claims all the lost time, but has only its own counts. */
+    LONGEST_SAMPLE_INTERVALS = 8,
+};
+
+struct sampled_device {
+    bool tried;
+    bool has_thread;
+    pthread_t thread;
+    struct pm_sampler *sampler;
+    int64_t sampled_until; /* 0 before the first sample, which has no real start */
+    int64_t lost;
+};
+
+static struct sampled_device devices[MAX_DEVICES];
+static int64_t interval = DEFAULT_INTERVAL;
+static pid_t owner;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t wake;
+static bool stopping;
+
+static const char *remedy_for(CUptiResult result)
+{
+    switch (result) {
+    case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:
+        return "The driver keeps them for administrators. Run as root (in a container, add "
+               "--cap-add SYS_ADMIN), or load the nvidia module with "
+               "NVreg_RestrictProfilingToAdminUsers=0";
+    case CUPTI_ERROR_HARDWARE_BUSY:
+        return "Another process is reading them: another rank on this GPU, a profiler, or DCGM "
+               "(`dcgmi profile --pause` frees them)";
+    case CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES:
+    case CUPTI_ERROR_VIRTUALIZED_DEVICE_NOT_SUPPORTED:
+        return "This is a virtual GPU. Ask its administrator to enable profiling for it";
+    case CUPTI_ERROR_MIG_DEVICE_NOT_SUPPORTED:
+        return "They need a whole GPU, not a MIG instance";
+    case CUPTI_ERROR_CONFIDENTIAL_COMPUTING_NOT_SUPPORTED:
+        return "Confidential computing hides them, except in its devtools mode";
+    case CUPTI_ERROR_OUT_OF_MEMORY:
+        return "There was no room for the samples. Try a longer --counters-interval";
+    default:
+        return "They need compute capability 7.5 or later, a CUPTI that knows the GPU with "
+               "libnvperf_host.so and libnvperf_target.so beside it, and a system that exposes "
+               "them (some sandboxes do not)";
+    }
+}
+
+static void explain(uint32_t device, const char *what, struct pm_failure failure)
+{
+    capture_warn("GPU %u's counters %s (%s gave %s). %s. Everything else is recorded.", device,
+                 what, failure.call, cupti_result_name(failure.result), remedy_for(failure.result));
+}
+
+static void emit_sample(struct sampled_device *device, size_t index, int64_t start, int64_t end)
+{
+    double values[COUNTER_SAMPLED_COUNT];
+    pm_sample_values(device->sampler, index, values);
+    RECORD(record, RECORD_COUNTER_SAMPLE, (2 + COUNTER_SAMPLED_COUNT) * VARINT_MAX_BYTES);
+    record_stamp(&record, start, 0);
+    put_uint(&record, (uint64_t)(device - devices));
+    put_uint(&record, (uint64_t)(end - start));
+    for (enum counter_kind kind = 0; kind < COUNTER_SAMPLED_COUNT; kind++) {
+        double units = values[kind] / stored_counter_unit(kind);
+        put_uint(&record, units >= 0 && units < 1e15 ? 1 + (uint64_t)(units + 0.5) : 0);
+    }
+    capture_emit(&record);
+}
+
+static void take_sample(struct sampled_device *device, size_t index)
+{
+    int64_t start = 0;
+    int64_t end = 0;
+    if (!pm_sample_times(device->sampler, index, &start, &end))
+        return;
+    int64_t previous_end = device->sampled_until;
+    device->sampled_until = end;
+    if (previous_end == 0 || !capture_was_recording(previous_end, end))
+        return;
+    bool sound = end - start <= LONGEST_SAMPLE_INTERVALS * interval;
+    if (sound)
+        emit_sample(device, index, start, end);
+    int64_t hole = (sound ? start : end) - previous_end;
+    device->lost += hole > interval / 2 ? hole : 0;
+}
+
+static void collect(struct sampled_device *device, struct pm_failure *failure)
+{
+    size_t count = pm_collect(device->sampler, failure);
+    for (size_t index = 0; index < count; index++)
+        take_sample(device, index);
+}
+
+/* False once it is time to stop. */
+static bool sleep_until(int64_t time)
+{
+    struct timespec deadline = {time / SECOND, time % SECOND};
+    pthread_mutex_lock(&lock);
+    while (!stopping && pthread_cond_timedwait(&wake, &lock, &deadline) == 0)
+        continue;
+    bool go_on = !stopping;
+    pthread_mutex_unlock(&lock);
+    return go_on;
+}
+
+static void *sample_device(void *argument)
+{
+    struct sampled_device *device = argument;
+    uint32_t ordinal = (uint32_t)(device - devices);
+    pthread_setname_np(pthread_self(), "gapscope-count");
+
+    struct pm_failure failure = {0};
+    for (int64_t last = capture_now(); !failure.call && sleep_until(last + COLLECT_EVERY);) {
+        last = capture_now();
+        collect(device, &failure);
+    }
+    pm_stop(device->sampler);
+    if (failure.call)
+        explain(ordinal, "stopped early", failure);
+    else
+        collect(device, &failure);
+    if (device->lost)
+        capture_warn("%.3f s of GPU %u's counters were lost, because the host fell behind. A "
+                     "longer --counters-interval gives it more time.",
+                     (double)device->lost / SECOND, ordinal);
+    pm_close(device->sampler);
+    return NULL;
+}
+
+static void stop(void)
+{
+    if (getpid() != owner)
+        return;
+    pthread_mutex_lock(&lock);
+    bool first = !stopping;
+    stopping = true;
+    pthread_cond_broadcast(&wake);
+    pthread_mutex_unlock(&lock);
+
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += EXIT_PATIENCE_SECONDS;
+    for (size_t i = 0; first && i < MAX_DEVICES; i++)
+        if (devices[i].has_thread)
+            pthread_timedjoin_np(devices[i].thread, NULL, &deadline);
+}
+
+/* The program's signals are not for this thread. */
+static bool start_thread(struct sampled_device *device)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_mutex_lock(&lock);
+    device->has_thread =
+        !stopping && pthread_create(&device->thread, NULL, sample_device, device) == 0;
+    pthread_mutex_unlock(&lock);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return device->has_thread;
+}
+
+static void start_sampling(uint32_t ordinal)
+{
+    struct sampled_device *device = &devices[ordinal];
+    struct pm_failure failure = {0};
+    device->sampler = pm_open(ordinal, interval, &failure);
+    if (!device->sampler) {
+        explain(ordinal, "are not sampled", failure);
+        return;
+    }
+    if (!pm_has_every_counter(device->sampler))
+        capture_warn("GPU %u can sample only some of the counters.", ordinal);
+    /* The libraries that CUPTI has just loaded are torn down before the core's own exit handler. */
+    atexit(stop);
+    if (!start_thread(device))
+        pm_close(device->sampler);
+}
+
+/* Sampling starts here, so that it covers the first kernel, and outlives the context. */
+static void context_created(const struct gpu_context *context)
+{
+    static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
+    if (context->device >= MAX_DEVICES)
+        return;
+    pthread_mutex_lock(&starting);
+    if (!devices[context->device].tried)
+        start_sampling(context->device);
+    devices[context->device].tried = true;
+    pthread_mutex_unlock(&starting);
+}
+
+static bool start(void)
+{
+    if (!capture_option("GAPSCOPE_COUNTERS"))
+        return false;
+    if (cupti_version() < PM_SAMPLING_VERSION) {
+        capture_warn("counters are not sampled: they need the CUPTI of CUDA 12.8 or later. "
+                     "Everything else is recorded.");
+        return false;
+    }
+    const char *wanted = getenv("GAPSCOPE_COUNTERS_INTERVAL_NS");
+    if (wanted && *wanted)
+        interval = clamp64(strtoll(wanted, NULL, 10), MIN_INTERVAL, SECOND);
+    owner = getpid();
+
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&wake, &attributes);
+    pthread_condattr_destroy(&attributes);
+    return true;
+}
+
+const struct feature counters_feature = {
+    .start = start,
+    .context_created = context_created,
+    .stop = stop,
+};

@@ -1,0 +1,153 @@
+#include "capture/counters/pm_metrics.h"
+
+#include <cupti_profiler_target.h>
+#include <cupti_target.h>
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char *const metric_names[COUNTER_SAMPLED_COUNT] = {
+    [COUNTER_SM_ACTIVE] = "sm__cycles_active.avg.pct_of_peak_sustained_elapsed",
+    [COUNTER_OCCUPANCY] = "sm__warps_active.avg.pct_of_peak_sustained_elapsed",
+    [COUNTER_TENSOR_ACTIVE] = "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed",
+    [COUNTER_DRAM_BANDWIDTH] = "dram__bytes.sum.per_second",
+    [COUNTER_DRAM_SHARE] = "dram__bytes.sum.pct_of_peak_sustained_elapsed",
+};
+
+enum {
+    SM_KINDS = 1 << COUNTER_SM_ACTIVE | 1 << COUNTER_OCCUPANCY | 1 << COUNTER_TENSOR_ACTIVE,
+    DRAM_KINDS = 1 << COUNTER_DRAM_BANDWIDTH | 1 << COUNTER_DRAM_SHARE,
+};
+
+/* Best first. Integrated GPUs have no DRAM counters, and Turing reads one SM counter at a time. */
+static const unsigned choices[] = {SM_KINDS | DRAM_KINDS, SM_KINDS,
+                                   1 << COUNTER_SM_ACTIVE | DRAM_KINDS};
+
+bool pm_allocate(uint8_t **buffer, size_t size, struct pm_failure *failure)
+{
+    free(*buffer);
+    *buffer = calloc(1, size);
+    return pm_succeeded(failure, "calloc", *buffer ? CUPTI_SUCCESS : CUPTI_ERROR_OUT_OF_MEMORY);
+}
+
+static bool read_availability(struct pm_metrics *metrics, uint32_t device,
+                              struct pm_failure *failure)
+{
+    __auto_type params = PM_PARAMS(PmSampling_GetCounterAvailability, pCounterAvailabilityImage,
+                                   .deviceIndex = device);
+    if (!PM_CALL(failure, cuptiPmSamplingGetCounterAvailability, &params) ||
+        !pm_allocate(&metrics->availability, params.counterAvailabilityImageSize, failure))
+        return false;
+    params.pCounterAvailabilityImage = metrics->availability;
+    return PM_CALL(failure, cuptiPmSamplingGetCounterAvailability, &params);
+}
+
+static void release_host(struct pm_metrics *metrics)
+{
+    if (metrics->host)
+        PM_CALL(NULL, cuptiProfilerHostDeinitialize,
+                &PM_PARAMS(Profiler_Host_Deinitialize, pHostObject, .pHostObject = metrics->host));
+    metrics->host = NULL;
+}
+
+static bool build_config(struct pm_metrics *metrics, struct pm_failure *failure)
+{
+    __auto_type add =
+        PM_PARAMS(Profiler_Host_ConfigAddMetrics, numMetrics, .pHostObject = metrics->host,
+                  .ppMetricNames = metrics->names, .numMetrics = metrics->count);
+    __auto_type size =
+        PM_PARAMS(Profiler_Host_GetConfigImageSize, configImageSize, .pHostObject = metrics->host);
+    if (!PM_CALL(failure, cuptiProfilerHostConfigAddMetrics, &add) ||
+        !PM_CALL(failure, cuptiProfilerHostGetConfigImageSize, &size) ||
+        !pm_allocate(&metrics->config, size.configImageSize, failure))
+        return false;
+    metrics->config_size = size.configImageSize;
+
+    __auto_type get =
+        PM_PARAMS(Profiler_Host_GetConfigImage, pConfigImage, .pHostObject = metrics->host,
+                  .pConfigImage = metrics->config, .configImageSize = metrics->config_size);
+    __auto_type passes =
+        PM_PARAMS(Profiler_Host_GetNumOfPasses, numOfPasses, .pConfigImage = metrics->config,
+                  .configImageSize = metrics->config_size);
+    return PM_CALL(failure, cuptiProfilerHostGetConfigImage, &get) &&
+           PM_CALL(failure, cuptiProfilerHostGetNumOfPasses, &passes) &&
+           pm_succeeded(failure, "cuptiProfilerHostGetNumOfPasses",
+                        passes.numOfPasses == 1 ? CUPTI_SUCCESS : CUPTI_ERROR_NOT_SUPPORTED);
+}
+
+static bool try_choice(struct pm_metrics *metrics, const char *chip, unsigned kinds,
+                       struct pm_failure *failure)
+{
+    metrics->kinds = kinds;
+    metrics->count = 0;
+    for (int kind = 0; kind < COUNTER_SAMPLED_COUNT; kind++)
+        if (kinds >> kind & 1)
+            metrics->names[metrics->count++] = metric_names[kind];
+
+    release_host(metrics);
+    __auto_type host = PM_PARAMS(Profiler_Host_Initialize, pHostObject,
+                                 .profilerType = CUPTI_PROFILER_TYPE_PM_SAMPLING, .pChipName = chip,
+                                 .pCounterAvailabilityImage = metrics->availability);
+    if (!PM_CALL(failure, cuptiProfilerHostInitialize, &host))
+        return false;
+    metrics->host = host.pHostObject;
+    return build_config(metrics, failure);
+}
+
+/* CUPTI opens its helpers by name alone, and so may find another toolkit's, or none. */
+static void load_helpers_beside_cupti(void)
+{
+    static const char *const helpers[] = {"libnvperf_host.so", "libnvperf_target.so"};
+    Dl_info cupti;
+    if (!dladdr(cupti_symbol("cuptiGetVersion"), &cupti))
+        return;
+    int folder_length = (int)(basename(cupti.dli_fname) - cupti.dli_fname);
+    for (size_t i = 0; i < COUNT_OF(helpers); i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*s%s", folder_length, cupti.dli_fname, helpers[i]);
+        dlopen(path, RTLD_LAZY);
+    }
+}
+
+bool pm_metrics_choose(struct pm_metrics *metrics, uint32_t device, struct pm_failure *failure)
+{
+    load_helpers_beside_cupti();
+    __auto_type chip = PM_PARAMS(Device_GetChipName, pChipName, .deviceIndex = device);
+    /* Never undone: CUPTI does not count its users, and the program may be one. */
+    if (!PM_CALL(failure, cuptiProfilerInitialize, &PM_PARAMS(Profiler_Initialize, pPriv)) ||
+        !PM_CALL(failure, cuptiDeviceGetChipName, &chip) ||
+        !read_availability(metrics, device, failure))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(choices); i++)
+        if (try_choice(metrics, chip.pChipName, choices[i], failure))
+            return true;
+    return false;
+}
+
+void pm_metrics_evaluate(struct pm_metrics *metrics, const uint8_t *image, size_t image_size,
+                         size_t index, double values[COUNTER_SAMPLED_COUNT])
+{
+    double raw[COUNTER_SAMPLED_COUNT] = {0};
+    bool evaluated = PM_CALL(NULL, cuptiProfilerHostEvaluateToGpuValues,
+                             &PM_PARAMS(Profiler_Host_EvaluateToGpuValues, pMetricValues,
+                                        .pHostObject = metrics->host, .pCounterDataImage = image,
+                                        .counterDataImageSize = image_size, .rangeIndex = index,
+                                        .ppMetricNames = metrics->names,
+                                        .numMetrics = metrics->count, .pMetricValues = raw));
+    const double *next = raw;
+    for (int kind = 0; kind < COUNTER_SAMPLED_COUNT; kind++) {
+        double scale = kind == COUNTER_DRAM_BANDWIDTH ? 1 : 0.01;
+        values[kind] = evaluated && metrics->kinds >> kind & 1 ? *next++ * scale : NAN;
+    }
+    /* Per active SM, as Nsight Compute defines it; with none active there is no value. */
+    double active = values[COUNTER_SM_ACTIVE];
+    values[COUNTER_OCCUPANCY] = active > 0 ? values[COUNTER_OCCUPANCY] / active : NAN;
+}
+
+void pm_metrics_free(struct pm_metrics *metrics)
+{
+    release_host(metrics);
+    free(metrics->availability);
+    free(metrics->config);
+}

@@ -1,0 +1,54 @@
+/* Which hardware metrics stand for the counters, and how to program a GPU for them. */
+#ifndef GAPSCOPE_CAPTURE_PM_METRICS_H
+#define GAPSCOPE_CAPTURE_PM_METRICS_H
+
+#include "capture/counters/pm_sampling.h"
+
+#include <cupti_pmsampling.h>
+#include <cupti_profiler_host.h>
+
+/* The size is pinned to a field, as newer headers append others that an older CUPTI refuses. */
+#define PM_PARAMS(type, last_field, ...)                                                         \
+    (CUpti_##type##_Params)                                                                      \
+    {                                                                                            \
+        .structSize = CUPTI_PROFILER_STRUCT_SIZE(CUpti_##type##_Params, last_field), __VA_ARGS__ \
+    }
+
+/* The function is looked up once for each place that calls it. */
+#define PM_CALL(failure, function, params)                                                   \
+    ({                                                                                       \
+        static __typeof__(function) *_Atomic found;                                          \
+        if (!found)                                                                          \
+            found = CUPTI_FUNCTION(function);                                                \
+        pm_succeeded(failure, #function, found ? found(params) : CUPTI_ERROR_NOT_SUPPORTED); \
+    })
+
+/* `failure` may be NULL. */
+static inline bool pm_succeeded(struct pm_failure *failure, const char *call, CUptiResult result)
+{
+    if (failure && result != CUPTI_SUCCESS)
+        *failure = (struct pm_failure){call, result};
+    return result == CUPTI_SUCCESS;
+}
+
+/* CUPTI keeps pointers into this while it samples. */
+struct pm_metrics {
+    unsigned kinds; /* a bit for each enum counter_kind */
+    const char *names[COUNTER_SAMPLED_COUNT];
+    size_t count;
+    CUpti_Profiler_Host_Object *host;
+    uint8_t *availability;
+    uint8_t *config;
+    size_t config_size;
+};
+
+/* Chooses as many as the GPU can sample at once. Free the result even on failure. */
+bool pm_metrics_choose(struct pm_metrics *metrics, uint32_t device, struct pm_failure *failure);
+void pm_metrics_evaluate(struct pm_metrics *metrics, const uint8_t *image, size_t image_size,
+                         size_t index, double values[COUNTER_SAMPLED_COUNT]);
+void pm_metrics_free(struct pm_metrics *metrics);
+
+/* Replaces a buffer with a zeroed one. */
+bool pm_allocate(uint8_t **buffer, size_t size, struct pm_failure *failure);
+
+#endif

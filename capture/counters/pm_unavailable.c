@@ -1,0 +1,12 @@
+/* Takes the place of counters.c where the toolkit's headers predate PM sampling. */
+#include "capture/feature.h"
+
+static bool start(void)
+{
+    if (capture_option("GAPSCOPE_COUNTERS"))
+        capture_warn("counters are not sampled: build gapscope with CUDA 12.8 or later for them. "
+                     "Everything else is recorded.");
+    return false;
+}
+
+const struct feature counters_feature = {.start = start};
