@@ -12,7 +12,7 @@ RACES_IN_PYTHON = ROOT / "tests/gpu/programs/sync_races.py"
 
 
 def marked_lines(source: Path, mark: str) -> dict[str, int]:
-    """The line in each scenario that ends in a comment. A helper's name begins as its scenario's."""
+    """The line in each scenario that ends in a comment. Helpers are named after theirs."""
     lines = {}
     scenario = ""
     for number, line in enumerate(source.read_text().splitlines(), 1):
