@@ -131,6 +131,17 @@ static void tell_call(struct telling *telling)
     say(prose, ".");
 }
 
+static bool is_first_kernel(const struct telling *telling)
+{
+    const struct diagnosis *diagnosis = telling->diagnosis;
+    const uint32_t *op =
+        &diagnosis->device_order
+             .at[diagnosis->devices.at[gap_device(telling->trace, telling->gap)].first_op];
+    while (*op != telling->gap->next && !op_computes(telling->trace, *op))
+        op++;
+    return *op == telling->gap->next && op_computes(telling->trace, *op);
+}
+
 static void tell_launch(struct telling *telling)
 {
     int64_t duration = telling->idle.total;
@@ -144,6 +155,9 @@ static void tell_launch(struct telling *telling)
             telling->tid, telling->next);
     else
         tell_call(telling);
+    if (telling->highlights.call == telling->launch &&
+        telling->highlights.call_time > 10 * SLOW_CALL && is_first_kernel(telling))
+        say(&telling->prose, " It is the first kernel, so the call most likely loaded it.");
 }
 
 static void tell_unknown(struct telling *telling)

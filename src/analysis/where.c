@@ -65,6 +65,25 @@ static bool names_a_line(const char *label)
     return colon && colon[1] >= '1' && colon[1] <= '9';
 }
 
+/* A framework's worker with nothing on its own lanes is waiting for the Python thread. */
+static bool say_python_thread(struct prose *prose, const struct trace *trace,
+                              const struct pause *pause)
+{
+    const struct thread *worker = &trace->threads.at[call_thread(trace, pause->last)];
+    for (uint32_t i = 0; i < trace->threads.count && worker->lanes[LANE_PYTHON].count == 0; i++) {
+        const struct thread *thread = &trace->threads.at[i];
+        if (thread->process != worker->process || thread->lanes[LANE_PYTHON].count == 0)
+            continue;
+        struct place place = place_of(trace, i, pause->start, pause->end);
+        if (place.function == NONE)
+            continue;
+        say_place(prose, trace, place.inner_operator, &place);
+        say(prose, ", on the Python thread");
+        return true;
+    }
+    return false;
+}
+
 char *where_pause(const struct trace *trace, const struct pause *pause)
 {
     struct prose prose = {0};
@@ -77,7 +96,7 @@ char *where_pause(const struct trace *trace, const struct pause *pause)
         say(&prose, "%sbefore %s", prose.text ? ", " : "", trace_string(trace, line));
     else if (line != NO_STRING)
         say(&prose, "%s%s", prose.text ? " in " : "", trace_string(trace, line));
-    else if (vague)
+    else if (vague && (prose.text || !say_python_thread(&prose, trace, pause)))
         say_neighbours(&prose, trace, pause->last);
     return prose_finish(&prose);
 }

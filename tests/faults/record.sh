@@ -13,12 +13,12 @@ for program; do
     name=${program%.py}
     case $program in
     record.sh) continue ;;
-    *.py) set -- python3 "$program" ;;
-    *) set -- "./$program" ;;
+    *.py) set -- --range=nvtx:warm -- python3 "$program" ;;
+    *) set -- -- "./$program" ;;
     esac
-    gapscope record -o "$out/$name.gaps" -- "$@"
+    gapscope record -o "$out/$name.gaps" "$@"
     case $name in
     healthy_* | host_callback) ;;
-    *) gapscope record -o "$out/$name.fixed.gaps" -- "$@" fixed ;;
+    *) gapscope record -o "$out/$name.fixed.gaps" "$@" fixed ;;
     esac
 done

@@ -31,8 +31,8 @@ def main():
     optimizer = torch.optim.SGD(model.parameters(), lr=1e-4)
     fixed = sys.argv[1:] == ["fixed"]
     train(model, optimizer, batch, 3, fixed)
-    torch.cuda.nvtx.mark("warm")
-    train(model, optimizer, batch, 40, fixed)
+    with torch.cuda.nvtx.range("warm"):
+        train(model, optimizer, batch, 40, fixed)
 
 
 main()
