@@ -60,6 +60,13 @@ const char *stream_kind_name(enum stream_kind kind)
 static void append_busy_verdict(char **text, const struct diagnosis *diagnosis,
                                 const struct run_totals *totals)
 {
+    for (size_t i = 0; i < diagnosis->findings.count; i++) {
+        const struct finding *finding = &diagnosis->findings.at[i];
+        if (finding_certainty(finding)) {
+            append_text(text, ", but %s is %s", finding_kind(finding), finding_certainty(finding));
+            return;
+        }
+    }
     for (size_t i = 0; totals->device_count == 1 && i < diagnosis->devices.count; i++) {
         struct sm_fill fill = diagnosis->devices.at[i].fill;
         if (fill.sm_count && fill.sms < fill.sm_count / 4.0) {

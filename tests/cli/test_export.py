@@ -109,6 +109,16 @@ def test_real_traces_survive_chrome(name, tmp_path):
     assert_slices_nest(chrome_events(exported))
 
 
+def test_a_recording_survives_chrome_and_keeps_its_source_lines_in_sqlite(tmp_path):
+    demo = ROOT / "examples" / "demo.gaps"
+    assert figures(export(tmp_path / "out.json", demo)) == figures(demo)
+    assert query(
+        export(tmp_path / "out.db", demo),
+        "SELECT DISTINCT f.file LIKE '%demo.cu' FROM calls c JOIN frames f USING (stack)"
+        " WHERE c.name = 'cudaDeviceSynchronize' AND f.function = 'main'",
+    ) == [(1,)]
+
+
 def test_sqlite_links_events_and_gaps(loop, tmp_path):
     database = export(tmp_path / "out.sqlite", loop)
     assert query(

@@ -204,3 +204,10 @@ def test_long_warnings_give_way_to_the_first_finding(tmp_path):
     assert len(text.splitlines()) <= 23
     assert "Warning 1 of" in text
     assert "Fix:" in text
+
+
+def test_a_busy_gpu_that_is_nearly_empty_says_so(tmp_path):
+    shape = {"grid": [1, 1, 1], "block": [1, 1, 1]}
+    events = [gpu("kernel", "lonely", start, 990, **shape) for start in range(0, 9000, 1000)]
+    text = gapscope("report", write_trace(tmp_path / "in.json", events)).stdout
+    assert text.startswith("The GPU is busy 99.1% of the time, but on only 1 of 132 SMs.")
