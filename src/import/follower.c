@@ -123,7 +123,10 @@ static bool catch_up(struct follower *follower, struct followed *file, struct pr
     if (builder_failure(follower->builder))
         return fail(error, "%s", builder_failure(follower->builder));
     file->finished = gaps_reader_saw_end(file->reader);
-    return !file->finished || gaps_reader_finish(file->reader, error);
+    if (file->finished)
+        return gaps_reader_finish(file->reader, error);
+    gaps_reader_settle(file->reader);
+    return true;
 }
 
 bool follower_poll(struct follower *follower, struct progress *progress, struct trace **trace,

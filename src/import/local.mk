@@ -40,7 +40,8 @@ libcore_a_SOURCES += \
     src/import/xla.c \
     src/import/xla.h
 
-check_PROGRAMS += tests/unit/test_import_databases tests/unit/test_import_json
+check_PROGRAMS += tests/unit/test_import_databases tests/unit/test_import_json \
+    tests/unit/test_import_stream
 tests_unit_test_import_databases_CPPFLAGS = $(AM_CPPFLAGS) -DSEED_FOLDER='"$(abs_srcdir)/tests/fuzz"'
 
 EXTRA_PROGRAMS += tests/bench/json_pass
