@@ -52,3 +52,8 @@ libgapscope_so_SOURCES += \
 
 check_PROGRAMS += tests/stacks/dump_stacks tests/unit/test_stack_policy tests/unit/test_stacks
 tests_unit_test_stack_policy_SOURCES = tests/unit/test_stack_policy.c capture/stacks/policy.c
+
+if HAVE_CUDA
+check_PROGRAMS += tests/fake/steady
+tests_fake_steady_LDADD = $(FAKE_CUDA)
+endif

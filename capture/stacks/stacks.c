@@ -7,11 +7,17 @@
 #include "capture/stacks/policy.h"
 #include "capture/stacks/sampler.h"
 #include "capture/stacks/snapshot.h"
+#include "capture/writer.h"
+#include "format/core_records.h"
 
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+
+enum {
+    SLOW_STACK_NS = 10000
+};
 
 static enum {
     STACKS_AUTO,
@@ -144,10 +150,23 @@ static bool start(void)
     return true;
 }
 
-static void give_stack(struct thread_state *thread, struct call *call, int64_t now)
+/* So that idle time that a slow stack caused is not laid to the program. */
+static void own_up_to(uint32_t tid, int64_t from, int64_t to)
+{
+    RECORD(description, RECORD_OVERHEAD, 8 * VARINT_MAX_BYTES);
+    put_uint(&description, tid);
+    put_uint(&description, STORED_OVERHEAD_PROFILER);
+    put_text(&description, "taking a stack");
+    writer_emit_span(&description, from, to, 0);
+}
+
+static void give_stack(struct thread_state *thread, struct call *call, int64_t from)
 {
     call->stack = stacks_take();
-    policy_charge(&thread->policy, now, capture_now());
+    int64_t to = capture_now();
+    policy_charge(&thread->policy, from, to);
+    if (to - from >= SLOW_STACK_NS)
+        own_up_to(call->tid, from, to);
 }
 
 static void call_enter(struct call *call)

@@ -200,7 +200,11 @@ static void give_verdict(const char *path)
     struct input input;
     if (!input_open_or_complain(&(struct input_request){&path, 1, NULL}, &input))
         return;
-    verdict_print(stderr, path, input.trace, input.diagnosis);
+    struct error error;
+    if (input.trace->totals.op_count == 0 && !check_driver(&(int){0}, &(int){0}, &error))
+        complain("%s holds no GPU work: %s", path, error.message);
+    else
+        verdict_print(stderr, path, input.trace, input.diagnosis);
     input_close(&input);
 }
 

@@ -1,0 +1,96 @@
+#include "tests/unit/unit.h"
+
+#include "capture/stacks/policy.h"
+
+enum {
+    US = 1000
+};
+
+struct thread {
+    struct stack_policy policy;
+    int64_t now;
+    int64_t stack_cost;
+    int64_t spent;
+};
+
+static struct thread new_thread(int64_t stack_cost)
+{
+    return (struct thread){.now = INT64_C(5000000000), .stack_cost = stack_cost};
+}
+
+static void take_stack(struct thread *thread)
+{
+    policy_charge(&thread->policy, thread->now, thread->now + thread->stack_cost);
+    thread->now += thread->stack_cost;
+    thread->spent += thread->stack_cost;
+}
+
+/* Returns whether the call got a stack. */
+static bool call(struct thread *thread, int64_t pause, enum call_class class, int64_t duration)
+{
+    thread->now += pause;
+    bool before = policy_wants_stack_on_entry(&thread->policy, class, thread->now);
+    if (before)
+        take_stack(thread);
+    int64_t entered = thread->now;
+    thread->now += duration;
+    bool after = policy_wants_stack_on_exit(&thread->policy, class, entered, thread->now);
+    if (after && !before)
+        take_stack(thread);
+    return before || after;
+}
+
+TEST(a_loop_of_launches_has_one_stack)
+{
+    struct thread thread = new_thread(2 * US);
+    assert_true(call(&thread, 0, CALL_LAUNCH, 4 * US));
+    for (int i = 0; i < 10000; i++)
+        assert_false(call(&thread, US, CALL_LAUNCH, 4 * US));
+    assert_true(call(&thread, US, CALL_LAUNCH, 5000 * US));
+}
+
+TEST(waits_and_the_launches_after_them_or_a_pause_have_stacks)
+{
+    struct thread thread = new_thread(2 * US);
+    call(&thread, 0, CALL_LAUNCH, 4 * US);
+    assert_true(call(&thread, US, CALL_COPY, 9 * US));
+    assert_true(call(&thread, US, CALL_FREE, 9 * US));
+    assert_true(call(&thread, US, CALL_STREAM_SYNC, 9 * US));
+    assert_true(call(&thread, US, CALL_LAUNCH, 4 * US));
+    assert_false(call(&thread, 300 * US, CALL_EVENT_RECORD, US));
+    assert_true(call(&thread, US, CALL_GRAPH_LAUNCH, 4 * US));
+    assert_false(call(&thread, US, CALL_LAUNCH, 4 * US));
+}
+
+TEST(costly_stacks_stay_within_their_share_and_long_pauses_keep_theirs)
+{
+    struct thread thread = new_thread(30 * US);
+    int64_t start = thread.now;
+    for (int step = 0; step < 500; step++) {
+        for (int i = 0; i < 400; i++)
+            call(&thread, i % 4 ? 20 * US : 120 * US, CALL_LAUNCH, 5 * US);
+        assert_true(call(&thread, US, CALL_STREAM_SYNC, 10 * US));
+        assert_true(call(&thread, 1500 * US, CALL_LAUNCH, 5 * US));
+    }
+    assert_in_range(thread.spent, 1, (thread.now - start) / 100);
+}
+
+TEST(a_loop_of_waits_is_thinned_out)
+{
+    struct thread thread = new_thread(30 * US);
+    int64_t start = thread.now;
+    for (int i = 0; i < 1000000; i++)
+        call(&thread, US, CALL_DEVICE_SYNC, 2 * US);
+    assert_in_range(thread.spent, (thread.now - start) / 10, (thread.now - start) / 7);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_loop_of_launches_has_one_stack),
+        cmocka_unit_test(waits_and_the_launches_after_them_or_a_pause_have_stacks),
+        cmocka_unit_test(costly_stacks_stay_within_their_share_and_long_pauses_keep_theirs),
+        cmocka_unit_test(a_loop_of_waits_is_thinned_out),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
