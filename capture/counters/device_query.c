@@ -32,23 +32,19 @@ static int attribute_of(void *driver, CUdevice device, CUdevice_attribute attrib
 
 /*
  * Only NVML knows the link. It comes with the driver, but its header need not come with the
- * toolkit. An idle link slows down, so this asks for the best generation that card and slot share.
+ * toolkit. An idle link slows down, so this asks for the best that card and slot share.
  */
 static void query_pcie_link(const char *bus_id, struct device_params *params)
 {
-    enum {
-        ATTACH_ON_DEMAND = 2 /* else it wakes every GPU in the machine */
-    };
     void *nvml = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_NODELETE);
     if (!nvml)
         return;
-    int (*initialise)(unsigned) = dlsym(nvml, "nvmlInitWithFlags");
+    int (*initialise)(void) = dlsym(nvml, "nvmlInit_v2");
     int (*find)(const char *, void **) = dlsym(nvml, "nvmlDeviceGetHandleByPciBusId_v2");
     int (*generation_of)(void *, unsigned *) = dlsym(nvml, "nvmlDeviceGetMaxPcieLinkGeneration");
-    int (*width_of)(void *, unsigned *) = dlsym(nvml, "nvmlDeviceGetCurrPcieLinkWidth");
+    int (*width_of)(void *, unsigned *) = dlsym(nvml, "nvmlDeviceGetMaxPcieLinkWidth");
     int (*shut_down)(void) = dlsym(nvml, "nvmlShutdown");
-    if (initialise && find && generation_of && width_of && shut_down &&
-        initialise(ATTACH_ON_DEMAND) == 0) {
+    if (initialise && find && generation_of && width_of && shut_down && initialise() == 0) {
         void *device = NULL;
         unsigned generation = 0;
         unsigned width = 0;

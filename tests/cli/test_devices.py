@@ -66,7 +66,9 @@ def test_counters_reach_the_device_and_the_kernels_that_are_long_enough(tmp_path
     kernels = kernels_of(result.trace)
     assert kernels["work"]["counters"] == pytest.approx(SAMPLED, rel=1e-4)
     assert set(kernels["short"]["counters"].values()) == {None}
-    means = {key: row["mean"] for key, row in report(result.trace)["devices"][0]["counters"].items()}
+    means = {
+        key: row["mean"] for key, row in report(result.trace)["devices"][0]["counters"].items()
+    }
     assert means == pytest.approx(SAMPLED, rel=1e-4)
     assert sample_lengths(result.trace, tmp_path) == [200_000]
 

@@ -1,20 +1,19 @@
 /* libnvidia-ml.so.1, as far as the PCIe link of the fake GPU. */
 #include <string.h>
 
-int nvmlInitWithFlags(unsigned flags);
+int nvmlInit_v2(void);
 int nvmlShutdown(void);
 int nvmlDeviceGetHandleByPciBusId_v2(const char *bus_id, void **device);
 int nvmlDeviceGetMaxPcieLinkGeneration(void *device, unsigned *generation);
-int nvmlDeviceGetCurrPcieLinkWidth(void *device, unsigned *width);
+int nvmlDeviceGetMaxPcieLinkWidth(void *device, unsigned *width);
 
 static struct link {
     unsigned generation;
     unsigned width;
 } fake_link = {4, 8};
 
-int nvmlInitWithFlags(unsigned flags)
+int nvmlInit_v2(void)
 {
-    (void)flags;
     return 0;
 }
 
@@ -35,7 +34,7 @@ int nvmlDeviceGetMaxPcieLinkGeneration(void *device, unsigned *generation)
     return 0;
 }
 
-int nvmlDeviceGetCurrPcieLinkWidth(void *device, unsigned *width)
+int nvmlDeviceGetMaxPcieLinkWidth(void *device, unsigned *width)
 {
     *width = ((struct link *)device)->width;
     return 0;
