@@ -155,10 +155,10 @@ static void add_event(struct tiler *tiler, uint32_t event, int64_t tile)
     PUT(&record, description_of(tiler, event), (uint64_t)trace_duration(trace, event));
     if (shape->kind == EVENT_KERNEL && call != NONE)
         PUT(&record, zigzag(trace->start.at[event] - trace->start.at[call] - QUEUED_AFTER), 0);
-    if (shape->kind == EVENT_CALL) /* a CUDA event is named after its record; NONE wraps to none */
-        put_uint(
-            &record,
-            1 + (shape->subtype == CALL_EVENT_RECORD ? call : trace_event_record(trace, call)));
+    if (shape->kind == EVENT_CALL && shape->subtype == CALL_EVENT_RECORD)
+        put_uint(&record, call + 1); /* a CUDA event is named after its record */
+    else if (shape->kind == EVENT_CALL && trace_event_record(trace, call) != NONE)
+        put_uint(&record, trace_event_record(trace, call) + 1);
     add(tiler, &record);
 }
 
@@ -167,7 +167,7 @@ static void list_arrivals(struct tiler *tiler)
     const struct trace *trace = tiler->trace;
     for (uint32_t event = 0; event < trace->start.count; event++) {
         const struct lane *lane = trace_lane(trace, event);
-        if (lane->kind == LANE_MIGRATIONS)
+        if (lane->kind == LANE_MIGRATIONS || lane->kind == LANE_OVERHEAD)
             continue;
         uint32_t process = lane->kind == LANE_STREAM ? trace->streams.at[lane->owner].process
                                                      : trace->threads.at[lane->owner].process;
