@@ -19,7 +19,9 @@ from sync_expectations import (
 
 
 def check(folder, name, *arguments):
-    return record(folder, [program(name), *arguments], "--check-sync")
+    # A sanitizer's own SIGSEGV handler would turn the planted crashes into exits.
+    env = {"ASAN_OPTIONS": "verify_asan_link_order=0:handle_segv=0"}
+    return record(folder, [program(name), *arguments], "--check-sync", env=env)
 
 
 def test_each_race_is_caught_at_its_lines(tmp_path):
