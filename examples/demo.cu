@@ -17,7 +17,7 @@ __global__ void forward(const float *input, const float *weights, float *output)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     float value = input[i];
-    for (int layer = 0; layer < 6000; layer++)
+    for (int layer = 0; layer < 12000; layer++)
         value = tanhf(value * weights[i] + input[i]);
     output[i] = value;
 }
@@ -26,7 +26,7 @@ __global__ void backward(const float *input, const float *output, float *gradien
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     float value = output[i] - input[i];
-    for (int layer = 0; layer < 9000; layer++)
+    for (int layer = 0; layer < 18000; layer++)
         value = tanhf(value + output[i] * input[i]);
     gradient[i] = value;
 }

@@ -5,6 +5,12 @@ zshcompletiondir = $(datadir)/zsh/site-functions
 dist_zshcompletion_DATA = packaging/completion/_gapscope
 EXTRA_DIST += packaging/make-portable
 
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(docdir)'
+	$(INSTALL_DATA) $(srcdir)/docs/*.md $(srcdir)/docs/*.png '$(DESTDIR)$(docdir)'
+uninstall-local:
+	for page in $(srcdir)/docs/*; do rm -f '$(DESTDIR)$(docdir)'/"$${page##*/}"; done
+
 # The same program, linked to look for its libraries beside the shim.
 PORTABLE_NAME = $(PACKAGE)-$(VERSION)-linux-$(MACHINE)
 portable: all

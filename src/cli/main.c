@@ -9,6 +9,7 @@
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define ANONYMOUS_MEMORY_BUDGET ((size_t)1500 << 20)
 
@@ -63,6 +64,10 @@ static int run(int argc, char **argv)
             command = &commands[i];
             skipped = 1;
         }
+    }
+    if (!skipped && argv[1][0] != '-' && !strpbrk(argv[1], "./") && access(argv[1], F_OK) != 0) {
+        complain("'%s' is neither a command nor a file; see `gapscope --help`", argv[1]);
+        return EXIT_BAD_INPUT;
     }
     static char title[32];
     snprintf(title, sizeof title, "gapscope %s", command->name);

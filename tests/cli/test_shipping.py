@@ -1,0 +1,99 @@
+"""The help, the man page, completion and the portable tarball."""
+
+import os
+import re
+import subprocess
+import tarfile
+
+import pytest
+from harness import BUILD, GAPSCOPE, ROOT, SANITIZED, SHIM, gapscope
+
+COMMANDS = ["view", "record", "report", "diff", "export", "resolve", "doctor"]
+
+
+def options_of(command):
+    found = re.findall(r"^  (?:-., | {4})(--[a-z-]+)", gapscope(command, "--help").stdout, re.M)
+    return set(found) - {"--help", "--usage"}
+
+
+def test_the_help_lists_every_command():
+    assert re.findall(r"^  (\w+) ", gapscope("--help").stdout, re.M) == COMMANDS
+    assert gapscope(status=2).stderr == gapscope("--help").stdout
+    assert re.fullmatch(r"gapscope \d+\.\d+\.\d+\n", gapscope("--version").stdout)
+
+
+def test_a_mistyped_command_is_not_taken_for_a_file():
+    assert "'reprot' is neither a command nor a file" in gapscope("reprot", "x", status=2).stderr
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_an_unknown_option_is_bad_usage(command):
+    assert "--nonsense" in gapscope(command, "--nonsense", status=2).stderr
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_man_page_has_each_option(command):
+    page = (ROOT / "docs/gapscope.1").read_text().replace("\\-", "-")
+    section = re.search(rf"^\.SS {command}$(.*?)^\.S[SH]", page, re.M | re.S).group(1)
+    headings = "\n".join(re.findall(r"^\.TP\n(.*)", section, re.M))
+    assert set(re.findall(r"--[a-z-]+", headings)) == options_of(command)
+
+
+def complete_in_bash(*words):
+    script = (
+        'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _gapscope; echo "${COMPREPLY[@]}"'
+    )
+    command = ["bash", "-c", script, ROOT / "packaging/completion/gapscope", GAPSCOPE, *words]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+
+
+def test_bash_completes_commands_options_and_programs():
+    assert complete_in_bash("rec") == ["record"]
+    assert set(complete_in_bash("")) >= set(COMMANDS)
+    assert set(complete_in_bash("report", "--")) >= options_of("report")
+    assert complete_in_bash("export", "--format", "s") == ["sqlite"]
+    assert "bash" in complete_in_bash("record", "--", "bas")
+
+
+def complete_in_zsh(*words):
+    script = """
+        _describe() { print -l -- ${(P)2} }; _files() { }
+        complete() { source $file }
+        file=$1; shift; words=("$@"); CURRENT=$#; PREFIX=$words[-1]; complete"""
+    command = ["zsh", "-fc", script, "-", ROOT / "packaging/completion/_gapscope", GAPSCOPE, *words]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    return [line.split(":")[0] for line in lines]
+
+
+def test_zsh_completes_commands_and_options():
+    assert complete_in_zsh("") == COMMANDS
+    assert set(complete_in_zsh("record", "--")) >= options_of("record")
+
+
+@pytest.mark.skipif(SANITIZED, reason="a sanitized build is not portable")
+def test_the_portable_build_needs_only_glibc_and_finds_its_shim(tmp_path):
+    made = subprocess.run(
+        ["make", "-s", "--no-print-directory", "-C", BUILD, "portable"],
+        env={**os.environ, "MAKEFLAGS": ""},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    with tarfile.open(made.stdout.splitlines()[-1]) as tarball:
+        tarball.extractall(tmp_path / "some folder")
+    [top] = (tmp_path / "some folder").iterdir()
+    link = tmp_path / "gapscope"
+    link.symlink_to(top / "bin/gapscope")
+
+    for binary in [top / "bin/gapscope", *top.glob("lib/gapscope/libgapscope*")]:
+        libraries = subprocess.run(["ldd", binary], capture_output=True, text=True, check=True)
+        outside = re.findall(rf"(\S+) => (?!{re.escape(str(top))})", libraries.stdout)
+        assert set(outside) <= {"libc.so.6", "libm.so.6"}
+
+    def run(*arguments):
+        command = [link, *arguments]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+
+    assert "sync-stall" in run("report", top / "examples/demo.gaps").stdout
+    if SHIM.exists():
+        assert str(top) in run("record", "--", "printenv", "CUDA_INJECTION64_PATH").stdout
