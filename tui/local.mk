@@ -84,3 +84,9 @@ libcore_a_SOURCES += \
 check_PROGRAMS += tests/unit/test_tui_geometry
 check_PROGRAMS += tests/unit/test_tui_monkey
 check_PROGRAMS += tests/unit/test_tui_timeline
+
+if HAVE_CUDA
+check_PROGRAMS += tests/screens/stepper
+tests_screens_stepper_CFLAGS = $(WARNINGS) -g
+tests_screens_stepper_LDADD = $(FAKE_CUDA)
+endif

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Measures the viewer on a pseudo-terminal: from a key to the last byte of its frame, the bytes
 that a selection step sends, what it does when idle, and its lag behind a held key on a slow link.
+Exits with 1 where a target is missed.
 """
 
 import argparse
@@ -23,7 +24,7 @@ from pathlib import Path
 QUESTION, ANSWER = b"\x1b[5n", b"\x1b[0n"
 QUIET_S = 0.012  # without output for this long, a frame is over
 NO_FRAME_S = 0.25  # a key that has changed nothing by now changes nothing
-TOUR = b"lllllllhhhjjjjkkkkddddaaaaccnN["  # made at every zoom
+TOUR = b"lllllllhhhjjjjkkkkddddaaaaccswnN["  # made at every zoom
 SLOW_LINK_BYTES_PER_S = 16_000
 KEY_REPEAT_S = 1 / 30
 TARGET_MS, TARGET_BYTES = 16, 2048
@@ -69,7 +70,8 @@ class Viewer:
         return (end - start) * 1000, size
 
     def cpu_ms(self) -> float:
-        return int(Path(f"/proc/{self.process.pid}/schedstat").read_text().split()[0]) / 1e6
+        process_clock = ~self.process.pid << 3 | 2  # what clock_getcpuclockid() gives
+        return time.clock_gettime(process_clock) * 1000
 
     def close(self) -> None:
         os.write(self.fd, b"q")
@@ -80,23 +82,24 @@ class Viewer:
         os.close(self.fd)
 
 
+def percentile(values: list[float], share: float) -> float:
+    return sorted(values)[min(len(values) - 1, int(share * len(values)))]
+
+
 def spread(values: list[float], digits: int) -> str:
-    ordered = sorted(values)
     marks = {"median": 0.5, "p99": 0.99, "max": 1.0}
-    return ", ".join(
-        f"{name} {ordered[min(len(ordered) - 1, int(share * len(ordered)))]:.{digits}f}"
-        for name, share in marks.items()
-    )
+    return ", ".join(f"{name} {percentile(values, at):.{digits}f}" for name, at in marks.items())
 
 
-def measure_keys(viewer: Viewer, zooms: int, local: bool) -> None:
+def measure_keys(viewer: Viewer, zooms: int) -> tuple[list[float], list[float], list[float]]:
+    """Milliseconds and CPU milliseconds for each frame, and bytes for each selection step."""
     times: list[float] = []
     cpu_times: list[float] = []
     steps: list[float] = []
     for zoom in range(zooms):
         viewer.press(b"\x1b")
         viewer.press(b"F" + b"w" * (3 * zoom))
-        for key in TOUR + b"sw":
+        for key in TOUR:
             cpu_before = viewer.cpu_ms()
             milliseconds, size = viewer.press(bytes([key]))
             if size:
@@ -104,23 +107,17 @@ def measure_keys(viewer: Viewer, zooms: int, local: bool) -> None:
                 cpu_times.append(viewer.cpu_ms() - cpu_before)
             if size and key in b"hjkl":
                 steps.append(size)
-    print(f"  key to frame, ms ({len(times)} keys; target p99 {TARGET_MS}): {spread(times, 1)}")
-    if local:
-        print(f"  of which CPU, ms: {spread(cpu_times, 1)}")
-    over = sum(size >= TARGET_BYTES for size in steps)
-    print(f"  selection step, bytes: {spread(steps, 0)}; {over} of {len(steps)} over 2 KB")
+    return times, cpu_times, steps
 
 
-def measure_idle(viewer: Viewer, local: bool) -> None:
+def measure_idle(viewer: Viewer) -> tuple[int, float]:
     while viewer.receive(1):
         pass
     cpu_before = viewer.cpu_ms()
-    size = len(viewer.receive(3))
-    cpu = f", {viewer.cpu_ms() - cpu_before:.2f} ms of CPU" if local else ""
-    print(f"  idle for 3 s: {size} bytes{cpu}")
+    return len(viewer.receive(3)), viewer.cpu_ms() - cpu_before
 
 
-def measure_slow_link(viewer: Viewer) -> None:
+def measure_slow_link(viewer: Viewer) -> float:
     """The link takes output at once, as SSH's buffers do, and delivers it slowly."""
     viewer.press(b"F" + b"w" * 12)
     backlog = b""
@@ -139,7 +136,27 @@ def measure_slow_link(viewer: Viewer) -> None:
             viewer.arrive(backlog[:share])
             backlog = backlog[share:]
             last_byte = time.perf_counter()
-    print(f"  after panning for 3 s at 16 kB/s, the screen lags by {last_byte - last_key:.2f} s")
+    return last_byte - last_key
+
+
+def measure(viewer: Viewer, zooms: int, *, local: bool, judges_steps: bool) -> bool:
+    """Prints the figures, and says whether they meet the targets. Over SSH, CPU time is ssh's."""
+    times, cpu_times, steps = measure_keys(viewer, zooms)
+    print(f"  key to frame, ms ({len(times)} keys; target p99 {TARGET_MS}): {spread(times, 1)}")
+    if local:
+        print(f"  CPU for a frame, ms: {spread(cpu_times, 1)}")
+    over = sum(size >= TARGET_BYTES for size in steps)
+    print(f"  selection step, bytes: {spread(steps, 0)}; {over} of {len(steps)} over 2 KB")
+    idle_bytes, idle_ms = measure_idle(viewer)
+    print(f"  idle for 3 s: {idle_bytes} bytes" + (f", {idle_ms:.2f} ms of CPU" if local else ""))
+    lag = measure_slow_link(viewer)
+    print(f"  after panning for 3 s at 16 kB/s, the last frame is {lag:.2f} s late")
+    return (
+        percentile(times, 0.99) < TARGET_MS
+        and (over == 0 or not judges_steps)
+        and idle_bytes == 0
+        and (idle_ms == 0 or not local)
+    )
 
 
 @contextlib.contextmanager
@@ -169,7 +186,7 @@ def loopback_ssh() -> Iterator[list[str]]:
             server.wait()
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trace", type=Path)
     default = Path(__file__).resolve().parents[2] / "build" / "gapscope"
@@ -179,6 +196,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     command = [str(arguments.gapscope.resolve()), "view", str(arguments.trace.resolve())]
+    met = True
     with contextlib.ExitStack() as stack:
         if arguments.ssh:
             cache = f"XDG_CACHE_HOME={os.environ.get('XDG_CACHE_HOME', '')}"
@@ -187,11 +205,12 @@ def main() -> None:
         for columns, lines in (120, 40), (300, 80):
             print(f"{columns}x{lines}", flush=True)
             viewer = Viewer(command, columns, lines)
-            measure_keys(viewer, arguments.zooms, local=not arguments.ssh)
-            measure_idle(viewer, local=not arguments.ssh)
-            measure_slow_link(viewer)
+            local = not arguments.ssh
+            met &= measure(viewer, arguments.zooms, local=local, judges_steps=columns == 120)
             viewer.close()
+    print("all targets met" if met else "MISSED a target")
+    return 0 if met else 1
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -1,0 +1,129 @@
+"""What only a recording has, through the real shim and the fake driver: live, stacks, races."""
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+
+import pytest
+from fake import environment, record
+from harness import BUILD, GAPSCOPE, ROOT
+
+STEPPER = BUILD / "tests" / "screens" / "stepper"
+SOURCE = ROOT / "tests" / "screens" / "stepper.c"
+
+
+def line_of(text):
+    return next(n for n, line in enumerate(SOURCE.read_text().splitlines(), 1) if text in line)
+
+
+def recorded(folder, steps, *flags):
+    (folder / "steps").write_text(steps)
+    recording = record(folder, [STEPPER, folder / "steps"], *flags)
+    assert recording.returncode == 3, recording.stderr
+    return recording.trace
+
+
+@pytest.fixture
+def orders(tmp_path):
+    """Each byte written to it makes the program take a step; closing it ends the program."""
+    os.mkfifo(tmp_path / "orders")
+    with open(os.open(tmp_path / "orders", os.O_RDWR), "wb", buffering=0) as pipe:
+        yield pipe
+
+
+def start_live(terminal):
+    fake = {name: value for name, value in environment().items() if os.environ.get(name) != value}
+    before = shlex.join(["env", *(f"{name}={value}" for name, value in fake.items())])
+    arguments = ["record", "--live", "-o", "run.gaps", "--", STEPPER, "orders"]
+    terminal.open(*arguments, before=before, until="LIVE")
+
+
+def kernels(count):
+    return re.compile(rf"forward +[\d.]+ ms +100% +{count} ")
+
+
+def test_live_grows_pauses_and_keeps_the_log(terminal, orders, tmp_path):
+    start_live(terminal)
+    orders.write(b"ss")
+    terminal.expect("strm", "forward")
+    terminal.after("4", kernels(2))
+    held = terminal.after("P", "PAUSED").splitlines()[2]
+    orders.write(b"sss")
+    assert terminal.expect(kernels(5)).splitlines()[2] == held
+    assert terminal.after("P", "LIVE").splitlines()[2] != held
+    terminal.after("L", "\n step 5 done\n")
+    orders.close()
+    terminal.expect("exited 3")
+    terminal.type("q")
+    terminal.expect_shell(3)
+    assert "step 5 done" in (tmp_path / "run.gaps.log").read_text()
+
+
+def test_quitting_asks_whether_to_stop_the_program(terminal, orders):
+    start_live(terminal)
+    orders.write(b"s")
+    terminal.expect("forward")
+    terminal.after("q", "Stop the program?")
+    terminal.after("\x1b", "q quit")
+    terminal.type("qy")
+    terminal.expect_shell(128 + signal.SIGTERM)
+
+
+def test_quitting_can_let_the_program_finish(terminal, orders):
+    start_live(terminal)
+    terminal.after("qn", "waiting for the end of the run")
+    orders.close()
+    terminal.expect_shell(3)
+
+
+def test_follow_waits_for_a_file_and_tails_it(terminal, orders, tmp_path):
+    terminal.open("view", "--follow", "run.gaps", until="Waiting for events in run.gaps")
+    command = [GAPSCOPE, "record", "-o", "run.gaps", "--", STEPPER, "orders"]
+    with subprocess.Popen(command, cwd=tmp_path, env=environment()):
+        try:
+            orders.write(b"s")
+            terminal.expect("forward")
+            terminal.after("l", "PAUSED", "forward   kernel 20.0 ms")
+            orders.write(b"ss")
+            terminal.after("4", kernels(3))
+            terminal.after("1", "forward   kernel 20.0 ms")
+        finally:
+            orders.close()
+    terminal.quit()
+
+
+def test_source_lines_and_the_editor(terminal, tmp_path):
+    trace = recorded(tmp_path, "sss")
+    editor = tmp_path / "editor"
+    editor.write_text('#!/bin/sh\necho "editing $1 ${2##*/}"\nread -r line\n')
+    editor.chmod(0o755)
+    line = line_of("the stall")
+    terminal.open(trace, size=(120, 40), before="EDITOR=./editor")
+    terminal.after("/cudaDeviceSync\r", f"train_step (stepper.c:{line})", "/* the stall */")
+    terminal.after("0", "call stack", re.compile(r"▸ +\d+ +train_step"), "/* the stall */")
+    terminal.after("j", re.compile(r"▸ +\d+ +train_step\(host, device"))
+    terminal.after("1e", f"editing +{line} stepper.c")
+    terminal.after("\r", "cudaDeviceSynchronize   call")
+    terminal.quit()
+
+
+def test_hot_functions_of_a_gap(terminal, tmp_path):
+    terminal.open(recorded(tmp_path, "ssss", "--sample"), size=(120, 40))
+    terminal.after("nH", "Samples of thread", re.compile(r"% +(parse_input|fake_now) "))
+
+
+def test_an_observed_race_is_marked(terminal, tmp_path):
+    terminal.open(recorded(tmp_path, "srs", "--check-sync"), size=(120, 40))
+    terminal.expect("1 error", re.compile(r"missing sync +!"))
+    terminal.after("!", "Missing sync 1 of 1", f"stepper.c:{line_of('/* too early')}", "Fix: ")
+    terminal.after("c", "DtoH 64 KiB   copy")
+    terminal.after("2\r", "Missing sync 1 of 1")
+
+
+def test_counter_and_memory_lanes(terminal, tmp_path):
+    terminal.open(recorded(tmp_path, "ss", "--counters"), size=(160, 50))
+    terminal.expect(re.compile(r"SM active +.*[▁-█]"), re.compile(r"memory +.*[▁-█]"))
+    terminal.after("lj", "Counters describe the whole device")
+    terminal.after("4", "tensor", re.compile(r"forward .*\d+% +\d+% .*B/s"))
