@@ -66,7 +66,7 @@ static void put(const struct bars *bars, int column, int32_t glyph, struct style
 /* On the line that carries text. */
 static struct pen pen_over(const struct bars *bars, int column, int stop)
 {
-    return pen_in(bars->canvas, columns_of(bars, column, stop), (bars->rect.height - 1) / 2);
+    return pen_in(bars->canvas, columns_of(bars, column, stop), bars->rect.height / 2);
 }
 
 static void put_mark(const struct bars *bars, int column, int32_t glyph, struct style style)

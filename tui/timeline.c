@@ -173,6 +173,8 @@ static void draw_label(const struct line *line, struct pen pen)
         snprintf(note, sizeof note, " %s", row_label(rows, head));
     else if (row->kind == ROW_QUEUE)
         snprintf(note, sizeof note, " %.0f", graph_scale(line->viewer, row));
+    else if (row->kind == ROW_COUNTER)
+        snprintf(note, sizeof note, " %s", show_counter(line->viewer->document->trace->counters.series.at[row->owner].kind, graph_scale(line->viewer, row)).text);
     if (text_width(note) <= pen_room(&pen))
         pen_text_right(&pen, line->is_selected ? style : FAINT, note);
     pen_fill(&pen, style, ' ');
@@ -201,7 +203,7 @@ static void draw_row(const struct viewer *viewer, struct canvas *canvas, int y, 
         return;
     struct rect rect = {layout->label_width, layout->lanes.y + y * layout->lane_height,
                         layout->time_width, layout->lane_height};
-    struct pen label = {canvas, 0, rect.y + (rect.height - 1) / 2, rect.x - 1};
+    struct pen label = {canvas, 0, rect.y + rect.height / 2, rect.x - 1};
     struct line line = {
         .viewer = viewer,
         .row = &viewer->rows.all.at[row],

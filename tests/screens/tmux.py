@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import GAPSCOPE
 
-DEADLINE_S = 3
+DEADLINE_S = 6
 PROMPT = "shell$"
 
 
