@@ -19,6 +19,8 @@ enum hint_context {
     WHILE_SEARCHING = 1 << 4,
     WHILE_MEASURING = 1 << 5,
     WHILE_LOADING = 1 << 6,
+    WITH_SOURCE = 1 << 7,
+    WITH_MORE_TEXT = 1 << 8,
     ALWAYS = ~0,
 };
 

@@ -180,6 +180,6 @@ void draw_too_small(struct canvas *canvas)
     int top = 0;
     sheet_words(&sheet, PLAIN, "Too small: gapscope needs %dx%d. q quits.", MIN_SCREEN_WIDTH,
                 MIN_SCREEN_HEIGHT);
-    sheet_draw(&sheet, canvas, (struct rect){-1, 0, canvas->width + 2, canvas->height}, &top);
+    sheet_draw(&sheet, canvas, (struct rect){-1, 0, canvas->width + 3, canvas->height}, &top);
     sheet_free(&sheet);
 }

@@ -1,7 +1,7 @@
 /* The action table as people read it: the footer's hints, the help panel and the manual's list. */
 #include "base/text.h"
 #include "tui/actions.h"
-#include "tui/viewer.h"
+#include "tui/panels/source.h"
 
 #include <string.h>
 
@@ -55,11 +55,15 @@ static struct key_list list_keys(const struct action *action, int most, const ch
 static int current_contexts(const struct viewer *viewer)
 {
     int live = viewer->options->follow && !viewer->loading.has_stopped ? WHILE_LIVE : 0;
+    int more = viewer->panels.sheet_overflows ? WITH_MORE_TEXT : 0;
     if (panels_have_keys(viewer))
-        return panels_current(viewer)->table ? IN_TABLE : IN_TEXT;
+        return panels_current(viewer)->table ? IN_TABLE | more : IN_TEXT;
     if (!selected_row(viewer))
         return WHILE_LOADING | live;
-    return IN_TIMELINE | live | (*viewer->search.pattern ? WHILE_SEARCHING : 0) |
+    bool has_source =
+        stack_user_frame(viewer->document->trace, item_stack(viewer, viewer->selection.item));
+    return IN_TIMELINE | live | more | (has_source ? WITH_SOURCE : 0) |
+           (*viewer->search.pattern ? WHILE_SEARCHING : 0) |
            (viewer->range.is_set ? WHILE_MEASURING : 0);
 }
 

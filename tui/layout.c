@@ -8,7 +8,7 @@ enum {
     ROOMY_HEIGHT = 36,
     TALLEST_LANE = 3,
     SMALLEST_SPLIT = 7,
-    DETAILS_HEIGHT = 14,
+    DETAILS_HEIGHT = 15,
 };
 
 static int least_panel_height(int body, enum panel_size size)
@@ -75,10 +75,10 @@ void layout_split_details(struct rect panel, struct rect *details, struct rect *
     *details = *rest = panel;
     if (panel.width >= SIDE_BY_SIDE_WIDTH) {
         layout_split(panel, 0, details, rest);
-    } else if (panel.height < DETAILS_HEIGHT + SMALLEST_SPLIT) {
+    } else if (panel.height < 2 * DETAILS_HEIGHT) {
         rest->height = 0;
     } else {
-        details->height = (int)max64(DETAILS_HEIGHT, panel.height / 2);
+        details->height = panel.height / 2;
         take_lines(rest, details->height + 1);
     }
 }

@@ -221,11 +221,11 @@ static int flow_sheet(const struct sheet *sheet, struct flow flow)
 
 int sheet_draw(const struct sheet *sheet, struct canvas *canvas, struct rect rect, int *top)
 {
-    struct rect inner = {rect.x + 1, rect.y, rect.width - 2, rect.height};
+    struct rect inner = {rect.x + 1, rect.y, rect.width - 3, rect.height};
     int height = flow_sheet(sheet, (struct flow){.rect = inner});
     *top = (int)clamp64(*top, 0, height - rect.height);
     flow_sheet(sheet, (struct flow){canvas, inner, .line = -*top});
-    draw_scroll_bar(canvas, rect, (size_t)*top, (size_t)height);
+
     return height;
 }
 

@@ -215,7 +215,10 @@ static attr_t curses_attributes(struct style style)
     bool on_bar = style.background != COLOR_PLAIN &&
                   (style.foreground == COLOR_INK || style.foreground == COLOR_PAPER);
     bool reversed = (style.attributes & REVERSE) || (on_bar && terminal.colors < 8);
-    return (reversed ? A_REVERSE : 0) | (style.attributes & BOLD ? A_BOLD : 0) |
+    /* Bold brightens the basic colours, which a light background then swallows. */
+    bool glares =
+        terminal.colors < 256 && !on_bar && color_number(style.foreground, terminal.colors) >= 0;
+    return (reversed ? A_REVERSE : 0) | (style.attributes & BOLD && !glares ? A_BOLD : 0) |
            (style.attributes & UNDERLINE ? A_UNDERLINE : 0);
 }
 

@@ -35,9 +35,9 @@ static const struct {
     [COLOR_PAPER] = {231, WHITE},
     [COLOR_BANNER] = {24, BLUE},
     [COLOR_FAINT] = {244, DEFAULT},
-    [COLOR_ACCENT] = {32, CYAN},
+    [COLOR_ACCENT] = {32, DEFAULT},
     [COLOR_GOOD] = {35, GREEN},
-    [COLOR_WARNING] = {166, MAGENTA},
+    [COLOR_WARNING] = {166, RED},
     [COLOR_BAD] = {196, RED},
     [COLOR_HIGHLIGHT] = {220, YELLOW},
     [COLOR_NEUTRAL] = {246, WHITE},
@@ -76,7 +76,12 @@ int color_number(enum color color, int colors)
 
 enum color color_of_name(const char *name)
 {
-    return COLOR_FIRST_NAME + XXH3_64bits(name, strnlen(name, HASHED_BYTES)) % NAME_COLORS;
+    size_t length = strnlen(name, HASHED_BYTES);
+    size_t stem = length;
+    while (stem > 0 && name[stem - 1] >= '0' && name[stem - 1] <= '9')
+        stem--;
+    bool numbered = stem > 0 && (name[stem - 1] == ' ' || name[stem - 1] == '#');
+    return COLOR_FIRST_NAME + XXH3_64bits(name, numbered ? stem : length) % NAME_COLORS;
 }
 
 int32_t symbol(enum symbol which)

@@ -174,7 +174,10 @@ static void draw_label(const struct line *line, struct pen pen)
     else if (row->kind == ROW_QUEUE)
         snprintf(note, sizeof note, " %.0f", graph_scale(line->viewer, row));
     else if (row->kind == ROW_COUNTER)
-        snprintf(note, sizeof note, " %s", show_counter(line->viewer->document->trace->counters.series.at[row->owner].kind, graph_scale(line->viewer, row)).text);
+        snprintf(note, sizeof note, " %s",
+                 show_counter(line->viewer->document->trace->counters.series.at[row->owner].kind,
+                              graph_scale(line->viewer, row))
+                     .text);
     if (text_width(note) <= pen_room(&pen))
         pen_text_right(&pen, line->is_selected ? style : FAINT, note);
     pen_fill(&pen, style, ' ');

@@ -124,6 +124,6 @@ def test_an_observed_race_is_marked(terminal, tmp_path):
 
 def test_counter_and_memory_lanes(terminal, tmp_path):
     terminal.open(recorded(tmp_path, "ss", "--counters"), size=(160, 50))
-    terminal.expect(re.compile(r"SM active +.*[▁-█]"), re.compile(r"memory +.*[▁-█]"))
+    terminal.expect(re.compile(r"SM active +100% .*[▁-█]"), re.compile(r"memory +64 KiB .*[▁-█]"))
     terminal.after("lj", "Counters describe the whole device")
     terminal.after("4", "tensor", re.compile(r"forward .*\d+% +\d+% .*B/s"))

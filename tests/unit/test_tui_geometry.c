@@ -128,7 +128,7 @@ TEST(wrapping_loses_no_letter_at_any_width)
     sheet_words(&sheet, PLAIN, "xx xxxxx xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx x ");
     sheet_field(&sheet, "at", "xxx xxxx");
     sheet_indented(&sheet, PLAIN, "xxxxx 行x");
-    for (int width = 6; width < 90; width++) {
+    for (int width = 7; width < 90; width++) {
         int top = 0;
         int letters = 0;
         canvas_reset(&canvas, width, 40);

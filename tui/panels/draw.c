@@ -92,50 +92,46 @@ static void draw_divider(struct canvas *canvas, struct rect first, struct rect s
                     symbol(SYMBOL_RULE), FAINT);
 }
 
-static void draw_verdict(struct viewer *viewer, struct canvas *canvas, struct rect rect)
+/* On a large screen the verdict stays in sight, and takes its room from `details`. */
+static void draw_verdict(struct viewer *viewer, struct canvas *canvas, struct rect *details)
 {
     struct panels *panels = &viewer->panels;
+    struct rect rest;
+    layout_split_details(viewer->layout.panel, details, &rest);
+    if (rest.height == 0)
+        return;
     if (panels->verdict_version != panels->version) {
         sheet_clear(&panels->verdict);
         describe_verdict(viewer, &panels->verdict);
         panels->verdict_version = panels->version;
     }
-    int top = 0;
-    sheet_draw(&panels->verdict, canvas, rect, &top);
+    draw_divider(canvas, *details, rest);
+    sheet_draw(&panels->verdict, canvas, rest, &(int){0});
 }
 
-/* On a large screen the verdict stays in sight: beside the details, or well below them. */
-static void draw_details(struct viewer *viewer, struct canvas *canvas, const struct sheet *sheet)
+void panels_split(const struct viewer *viewer, struct rect *table, struct rect *text)
 {
-    struct rect details = viewer->layout.panel;
-    struct rect rest = {0};
-    if (details_show_selection(viewer) && !viewer->panels.is_maximised)
-        layout_split_details(viewer->layout.panel, &details, &rest);
-    sheet_draw(sheet, canvas, details, &viewer->panels.sheet_top);
-    if (rest.height > 0) {
-        draw_divider(canvas, details, rest);
-        draw_verdict(viewer, canvas, rest);
-    }
+    struct rect panel = viewer->layout.panel;
+    int most = panels_current(viewer)->table->favours_text ? 1 + panel.height / 3 : panel.height;
+    layout_split(panel, (int)min64((int64_t)table_length(viewer) + 1, most), table, text);
 }
 
 void panels_draw(struct viewer *viewer, struct canvas *canvas)
 {
     struct panels *panels = &viewer->panels;
     const struct sheet *sheet = panels_sheet(viewer);
+    struct rect text = viewer->layout.panel;
     draw_tabs(viewer, canvas);
     panels->table_rect = (struct rect){0};
-    if (panels->current == PANEL_DETAILS) {
-        draw_details(viewer, canvas, sheet);
-        return;
-    }
-    struct rect text = viewer->layout.panel;
-    size_t count = panels_current(viewer)->table ? table_length(viewer) : 0;
-    if (count > 0) {
-        layout_split(viewer->layout.panel, (int)min64((int64_t)count + 1, INT16_MAX),
-                     &panels->table_rect, &text);
+    if (panels_current(viewer)->table && table_length(viewer) > 0) {
+        panels_split(viewer, &panels->table_rect, &text);
         table_draw(viewer, canvas, panels->table_rect);
         draw_divider(canvas, panels->table_rect, text);
+    } else if (!panels_have_keys(viewer) && details_show_selection(viewer)) {
+        draw_verdict(viewer, canvas, &text);
     }
     int height = sheet_draw(sheet, canvas, text, &panels->sheet_top);
+    draw_scroll_bar(canvas, text, (size_t)panels->sheet_top, (size_t)height);
+    panels->sheet_overflows = text.height > 0 && height > text.height;
     panels->log_is_held = panels->current == PANEL_LOG && panels->sheet_top < height - text.height;
 }

@@ -189,6 +189,7 @@ static const struct table_type table = {
     .columns = columns,
     .column_count = COUNT_OF(columns),
     .sort_column = RANK,
+    .favours_text = true,
     .count = count_findings,
     .value = finding_value,
     .describe_row = describe_row,

@@ -79,6 +79,7 @@ struct panels {
     struct sheet sheet;
     struct sheet_key sheet_key;
     int sheet_top;
+    bool sheet_overflows;
     struct sheet verdict; /* fills the room that the details leave */
     uint64_t verdict_version;
     struct rect table_rect;
@@ -125,6 +126,8 @@ void panels_copy(struct viewer *viewer, int unused);
 
 /* draw.c */
 const struct sheet *panels_sheet(struct viewer *viewer);
+/* Where the open table, which must not be empty, and the text about its row go. */
+void panels_split(const struct viewer *viewer, struct rect *table, struct rect *text);
 void panels_draw(struct viewer *viewer, struct canvas *canvas);
 
 /* The parts that single panels keep. */

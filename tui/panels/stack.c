@@ -62,7 +62,7 @@ static void describe_row(struct viewer *viewer, size_t row, struct sheet *sheet)
 {
     struct rect frames;
     struct rect text;
-    layout_split(viewer->layout.panel, (int)count_frames(viewer) + 1, &frames, &text);
+    panels_split(viewer, &frames, &text);
     describe_source(viewer->document->trace, frame_of_row(viewer, row),
                     (int)max64(0, (text.height - 2) / 2), sheet);
 }
@@ -103,6 +103,7 @@ static const struct table_type table = {
     .columns = columns,
     .column_count = COUNT_OF(columns),
     .sort_column = UNSORTED,
+    .favours_text = true,
     .count = count_frames,
     .value = frame_value,
     .describe_row = describe_row,

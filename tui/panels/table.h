@@ -41,7 +41,8 @@ enum {
 struct table_type {
     const struct column *columns;
     int column_count;
-    int sort_column; /* the source's own order; UNSORTED where no other makes sense */
+    int sort_column;   /* the source's own order; UNSORTED where no other makes sense */
+    bool favours_text; /* what is said of a row needs more room than the rows */
     bool (*has_column)(const struct viewer *viewer, int column); /* or NULL for all */
     size_t (*count)(const struct viewer *viewer);
     void (*value)(const struct viewer *viewer, size_t row, int column, struct value *value);
