@@ -193,7 +193,7 @@ const struct action actions[] = {
     {{{'y', 0}}, "copy the details to the clipboard (OSC 52)",
      panels_copy, .hint = {"copy", 1, IN_TABLE | IN_TEXT, 8}},
     {{{'Y', 0}}, "copy the command that reopens this view", .run = address_copy},
-    {{{PRESS_ESCAPE, 0}}, "close the panel; else clear the range, the search or the selection",
+    {{{PRESS_ESCAPE, 0}}, "close the panel; else clear the range, the search or, for the verdict, the selection",
      escape, true, {"back", 1, IN_TABLE | IN_TEXT | WHILE_SEARCHING | WHILE_MEASURING, 2}},
 
     {.help = "Live"},

@@ -5,10 +5,12 @@
 enum {
     FIXED_LINES = 5, /* header, overview, ruler, tabs, footer */
     SIDE_BY_SIDE_WIDTH = 170,
-    ROOMY_HEIGHT = 36,
+    ROOMY_HEIGHT = 48,
+    TALL_LANES_HEIGHT = 40,
     TALLEST_LANE = 3,
     SMALLEST_SPLIT = 7,
     DETAILS_HEIGHT = 15,
+    VERDICT_HEIGHT = 9,
 };
 
 static int least_panel_height(int body, enum panel_size size)
@@ -44,7 +46,7 @@ struct layout layout_screen(int width, int height, int lane_count, enum panel_si
         layout.ruler = take_lines(&rest, 1);
         if (height >= ROOMY_HEIGHT)
             layout.lane_height = (int)clamp64(
-                min64(most_lanes, ROOMY_HEIGHT) / max64(1, lane_count), 1, TALLEST_LANE);
+                min64(most_lanes, TALL_LANES_HEIGHT) / max64(1, lane_count), 1, TALLEST_LANE);
         layout.lanes = take_lines(
             &rest, (int)clamp64((int64_t)lane_count * layout.lane_height, 1, most_lanes));
     }
@@ -75,10 +77,10 @@ void layout_split_details(struct rect panel, struct rect *details, struct rect *
     *details = *rest = panel;
     if (panel.width >= SIDE_BY_SIDE_WIDTH) {
         layout_split(panel, 0, details, rest);
-    } else if (panel.height < 2 * DETAILS_HEIGHT) {
+    } else if (panel.height < DETAILS_HEIGHT + VERDICT_HEIGHT) {
         rest->height = 0;
     } else {
-        details->height = panel.height / 2;
+        details->height = (int)max64(DETAILS_HEIGHT, panel.height / 2);
         take_lines(rest, details->height + 1);
     }
 }

@@ -11,8 +11,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BUILD, FIXTURES, GAPSCOPE, SANITIZED, gapscope, public_trace
-from tmux import PROMPT, wait_until
+from harness import BUILD, FIXTURES, GAPSCOPE, ROOT, gapscope, public_trace
+from tmux import wait_until
 
 ANY_COLOR = re.compile(r"\x1b\[(\d+;)*[34][0-8](;\d+)*m")
 
@@ -194,7 +194,9 @@ def test_random_bytes(trace, tmp_path):
     generator = random.Random(5)
     harmless = [bytes([byte]) for byte in range(256) if byte not in b"q\x03\x1a"]
     for _ in range(60):
-        link.send(b"".join(generator.choices(harmless + [b"\x1b[", b"\x1b[<", b"\x1b[M"] * 3, k=40)))
+        link.send(
+            b"".join(generator.choices(harmless + [b"\x1b[", b"\x1b[<", b"\x1b[M"] * 3, k=40))
+        )
     assert link.process.poll() is None
     link.finish()
 
@@ -209,3 +211,8 @@ def test_random_bytes(trace, tmp_path):
 )
 def test_random_keys_on_public_traces(name):
     subprocess.run([BUILD / "tests/unit/test_tui_monkey", public_trace(name)], check=True)
+
+
+def test_random_keys_on_our_recordings():
+    recordings = [ROOT / "examples/demo.gaps", *sorted(FIXTURES.rglob("*.gaps"))[::8]]
+    subprocess.run([BUILD / "tests/unit/test_tui_monkey", *recordings], check=True)

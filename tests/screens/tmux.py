@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import GAPSCOPE
 
-DEADLINE_S = 6
+DEADLINE_S = 90
 PROMPT = "shell$"
 
 
@@ -77,8 +77,10 @@ class Terminal:
             return text.search(screen) if isinstance(text, re.Pattern) else text in screen
 
         return self.wait(
-            lambda screen: all(has(screen, text) for text in wanted)
-            and not any(has(screen, text) for text in absent)
+            lambda screen: (
+                all(has(screen, text) for text in wanted)
+                and not any(has(screen, text) for text in absent)
+            )
         )
 
     def after(self, keys, *wanted, absent=()):

@@ -6,11 +6,10 @@
 
 bool details_show_selection(const struct viewer *viewer)
 {
-    const struct row *row = selected_row(viewer);
-    if (!row || viewer->range.is_growing)
+    if (!selected_row(viewer) || viewer->range.is_growing)
         return false;
-    bool has_own = row->kind == ROW_QUEUE || row->kind == ROW_COUNTER || row->kind == ROW_THREAD;
-    return viewer->selection.item != NONE || (has_own && viewer->selection.time != UNKNOWN);
+    return viewer->selection.item != NONE ||
+           (viewer->selection.time != UNKNOWN && !viewer->range.is_set);
 }
 
 static void describe_thread(const struct trace *trace, uint32_t index, struct sheet *sheet)
@@ -98,8 +97,13 @@ static void describe_details(struct viewer *viewer, struct sheet *sheet)
         describe_queue(viewer, row, sheet);
     else if (row->kind == ROW_COUNTER)
         describe_counters(viewer, row, sheet);
-    else
+    else if (row->kind == ROW_THREAD)
         describe_thread(viewer->document->trace, row->owner, sheet);
+    else if (row->kind == ROW_DEVICE)
+        describe_device_use(viewer, row->owner, sheet);
+    else
+        sheet_words(sheet, FAINT, "Nothing on this lane at %s.",
+                    show_instant(viewer->selection.time, 1).text);
 }
 
 /* A gap's details give its rank. */
