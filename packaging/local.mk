@@ -11,11 +11,11 @@ install-data-local:
 uninstall-local:
 	for page in $(srcdir)/docs/*; do rm -f '$(DESTDIR)$(docdir)'/"$${page##*/}"; done
 
-# The same program, linked to look for its libraries beside the shim.
+# The same program, linked to look for its libraries in the tarball.
 PORTABLE_NAME = $(PACKAGE)-$(VERSION)-linux-$(MACHINE)
 portable: all
 	$(AM_V_CCLD)$(CC) $(SANITIZE) $(CFLAGS) $(LDFLAGS) -o gapscope-portable $(gapscope_OBJECTS) \
-	    $(gapscope_LDADD) -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/gapscope'
+	    $(gapscope_LDADD) -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib'
 	$(AM_V_GEN)$(srcdir)/packaging/make-portable $(PORTABLE_NAME) $(srcdir) gapscope-portable \
 	    $(shim_PROGRAMS)
 PHONY_TARGETS += portable
