@@ -5,9 +5,12 @@
 enum {
     SHORT_PAUSE_NS = 100000,
     LONG_NS = 1000000, /* a pause or call this long is always worth a stack */
+    /* A loop that never pauses needs its lines too. A prime stride meets each of its launches. */
+    FIRST_LAUNCHES = 16,
+    LAUNCH_STRIDE = 509,
     /* Each nanosecond spent on a stack takes this many of the thread's to pay off. */
     WAIT_PRICE = 8,
-    LAUNCH_PRICE = 200,
+    LAUNCH_PRICE = 300,
     CREDIT_NS = 100000000,
     /* More than this is a page fault or another process's turn, not the stack's own cost. */
     MAX_CHARGE_NS = 250000,
@@ -30,11 +33,21 @@ static bool submits(enum call_class class)
            class == CALL_HOST_FUNCTION;
 }
 
+static bool is_query(enum call_class class)
+{
+    return class == CALL_STREAM_QUERY || class == CALL_EVENT_QUERY;
+}
+
 bool policy_wants_stack_on_entry(struct stack_policy *policy, enum call_class class, int64_t now)
 {
     int64_t pause = now - policy->last_exit;
     policy->longest_pause = max64(policy->longest_pause, pause);
-    return may_block(class) && (afford(policy, &policy->for_waits, now) || pause >= LONG_NS);
+    policy->charged = NULL;
+    if (pause >= LONG_NS && !submits(class))
+        return true;
+    if (is_query(class) && !policy->polled)
+        return afford(policy, &policy->for_launches, now);
+    return may_block(class) && afford(policy, &policy->for_waits, now);
 }
 
 bool policy_wants_stack_on_exit(struct stack_policy *policy, enum call_class class, int64_t entered,
@@ -43,6 +56,7 @@ bool policy_wants_stack_on_exit(struct stack_policy *policy, enum call_class cla
     policy->last_exit = now;
     policy->charged = NULL;
     policy->waited = policy->waited || call_is_sync(class);
+    policy->polled = policy->polled || is_query(class);
     bool is_long = now - entered >= LONG_NS;
     if (!submits(class))
         return is_long;
@@ -50,10 +64,11 @@ bool policy_wants_stack_on_exit(struct stack_policy *policy, enum call_class cla
     int64_t pause = policy->longest_pause;
     bool waited = policy->waited;
     policy->longest_pause = 0;
-    policy->waited = false;
-    if (is_long || pause >= LONG_NS)
+    policy->waited = policy->polled = false;
+    if (++policy->launches <= FIRST_LAUNCHES || is_long || pause >= LONG_NS)
         return true;
-    return (waited || pause >= SHORT_PAUSE_NS) && afford(policy, &policy->for_launches, now);
+    return (waited || pause >= SHORT_PAUSE_NS || policy->launches % LAUNCH_STRIDE == 0) &&
+           afford(policy, &policy->for_launches, now);
 }
 
 void policy_charge(struct stack_policy *policy, int64_t from, int64_t to)

@@ -19,7 +19,9 @@ struct stack_policy {
     struct allowance *charged; /* by the stack last asked for, or NULL */
     int64_t last_exit;
     int64_t longest_pause; /* since the last launch */
-    bool waited;           /* since the last launch */
+    uint64_t launches;
+    bool polled; /* since the last launch */
+    bool waited; /* since the last launch */
 };
 
 /* Calls that may block get their stack first, while the GPU is still at work. */

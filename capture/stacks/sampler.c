@@ -53,7 +53,8 @@ static void write_sighting(struct sampled_thread *thread)
     struct sighting *last = &thread->last;
     if (last->stack && last->end > last->start) {
         RECORD(record, RECORD_SAMPLE, 4 * VARINT_MAX_BYTES);
-        record_stamp(&record, last->end, 0);
+        /* A sighting stands for the time on both sides of it. */
+        record_stamp(&record, last->end + PERIOD_NS / 2, 0);
         put_uint(&record, thread->tid);
         put_uint(&record, last->end - last->start);
         put_uint(&record, last->stack);
@@ -114,8 +115,9 @@ static void drain_ring(struct sampled_thread *thread, struct python_thread pytho
         if (python.state && (blocked || now - sample.time > 2 * PERIOD_NS))
             continue;
         struct snapshot snapshot = {sample.registers, sample.memory, .python = python};
-        add_sighting(thread, (struct sighting){sample.time - PERIOD_NS, sample.time,
-                                               define(snapshot, false), false});
+        int64_t time = python.state ? now : sample.time;
+        add_sighting(thread,
+                     (struct sighting){time - PERIOD_NS, time, define(snapshot, false), false});
     }
 }
 

@@ -150,6 +150,25 @@ static bool start(void)
     return true;
 }
 
+static bool copies_within_device(const struct call *call)
+{
+    const struct call_type *type = call->type;
+    if (type->domain == CUPTI_CB_DOMAIN_DRIVER_API)
+        return strstr(type->name, "DtoD") != NULL;
+    /* Both have the same parameters. */
+    const cudaMemcpyAsync_v3020_params *copy = call->params;
+    return (type->cbid == CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyAsync_v3020 ||
+            type->cbid == CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyAsync_ptsz_v7000) &&
+           copy && copy->kind == cudaMemcpyDeviceToDevice;
+}
+
+/* Frameworks make many copies within a device, and those wait no more than a launch does. */
+static enum call_class class_for_policy(const struct call *call)
+{
+    enum call_class class = call->type->class;
+    return class == CALL_COPY && copies_within_device(call) ? CALL_LAUNCH : class;
+}
+
 /* So that idle time that a slow stack caused is not laid to the program. */
 static void own_up_to(uint32_t tid, int64_t from, int64_t to)
 {
@@ -178,7 +197,7 @@ static void call_enter(struct call *call)
         sampler_set_python_state(thread->sampled, python_thread_state());
     cpu_clock_call_enter(&thread->clock, call);
     if (mode == STACKS_AUTO &&
-        policy_wants_stack_on_entry(&thread->policy, call->type->class, call->start))
+        policy_wants_stack_on_entry(&thread->policy, class_for_policy(call), call->start))
         give_stack(thread, call, call->start);
 }
 
@@ -189,8 +208,8 @@ static void call_exit(struct call *call)
     struct thread_state *thread = get_thread();
     bool wanted =
         mode == STACKS_ALL ||
-        (mode == STACKS_AUTO &&
-         policy_wants_stack_on_exit(&thread->policy, call->type->class, call->start, call->end));
+        (mode == STACKS_AUTO && policy_wants_stack_on_exit(&thread->policy, class_for_policy(call),
+                                                           call->start, call->end));
     if (wanted && !call->stack)
         give_stack(thread, call, call->end);
     cpu_clock_call_exit(&thread->clock, call);

@@ -49,7 +49,7 @@ static const char *const platform_native_files[] = {
 
 /* What static libraries and templates put in the user's binary. "__" is reserved in C and C++. */
 static const char *const platform_functions[] = {
-    "__cuda*", "__device_stub*", "__wrapper__device_stub*", "__nv*", "__sti__*", "__libc_*",
+    "__cuda*", "*__device_stub_*", "__nv*", "__sti__*", "__libc_*",
     "__gnu_cxx::*", "__cxa_*", "_start", "cuda[A-Z]*", "cu[A-Z]*", "cublas[A-Z]*", "cudnn[A-Z]*",
     "cufft[A-Z]*", "curand[A-Z]*", "cusolver[A-Z]*", "cusparse[A-Z]*", "nccl[A-Z]*", "nvtx[A-Z]*",
     "libcudart_static_*", "cudart::*", "std::*", "thrust::*", "cub::*", "cuda::*", "cutlass::*",

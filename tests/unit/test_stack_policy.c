@@ -40,19 +40,36 @@ static bool call(struct thread *thread, int64_t pause, enum call_class class, in
     return before || after;
 }
 
-TEST(a_loop_of_launches_has_one_stack)
+static int launch(struct thread *thread, int count)
+{
+    int stacks = 0;
+    while (count--)
+        stacks += call(thread, US, CALL_LAUNCH, 4 * US);
+    return stacks;
+}
+
+TEST(a_loop_of_launches_has_few_stacks)
 {
     struct thread thread = new_thread(2 * US);
-    assert_true(call(&thread, 0, CALL_LAUNCH, 4 * US));
-    for (int i = 0; i < 10000; i++)
-        assert_false(call(&thread, US, CALL_LAUNCH, 4 * US));
+    assert_int_equal(launch(&thread, 16), 16);
+    assert_in_range(launch(&thread, 10000), 15, 25);
     assert_true(call(&thread, US, CALL_LAUNCH, 5000 * US));
+}
+
+TEST(a_polling_loop_has_one_stack_and_any_call_after_a_long_pause_has_one)
+{
+    struct thread thread = new_thread(2 * US);
+    launch(&thread, 20);
+    assert_true(call(&thread, US, CALL_STREAM_QUERY, US));
+    assert_false(call(&thread, US, CALL_STREAM_QUERY, US));
+    assert_true(call(&thread, 1000 * US, CALL_LOAD, US));
+    assert_int_equal(launch(&thread, 2), 1);
 }
 
 TEST(waits_and_the_launches_after_them_or_a_pause_have_stacks)
 {
     struct thread thread = new_thread(2 * US);
-    call(&thread, 0, CALL_LAUNCH, 4 * US);
+    launch(&thread, 20);
     assert_true(call(&thread, US, CALL_COPY, 9 * US));
     assert_true(call(&thread, US, CALL_FREE, 9 * US));
     assert_true(call(&thread, US, CALL_STREAM_SYNC, 9 * US));
@@ -87,7 +104,8 @@ TEST(a_loop_of_waits_is_thinned_out)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_loop_of_launches_has_one_stack),
+        cmocka_unit_test(a_loop_of_launches_has_few_stacks),
+        cmocka_unit_test(a_polling_loop_has_one_stack_and_any_call_after_a_long_pause_has_one),
         cmocka_unit_test(waits_and_the_launches_after_them_or_a_pause_have_stacks),
         cmocka_unit_test(costly_stacks_stay_within_their_share_and_long_pauses_keep_theirs),
         cmocka_unit_test(a_loop_of_waits_is_thinned_out),
