@@ -1,4 +1,4 @@
-"""What recordings of three programs in gpu/programs must show, whether fresh or kept as fixtures."""
+"""What recordings of three programs in gpu/programs must show, fresh or kept as fixtures."""
 
 import contextlib
 import csv

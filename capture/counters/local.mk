@@ -37,7 +37,7 @@ libgapscope_so_SOURCES += \
 else
 libgapscope_so_SOURCES += capture/counters/pm_unavailable.c
 endif
-AM_CPPFLAGS += -I$(srcdir)/capture/counters/compat
+AM_CPPFLAGS += -I$(abs_srcdir)/capture/counters/compat
 EXTRA_DIST += capture/counters/compat/string
 
 check_PROGRAMS += tests/unit/test_counters tests/unit/test_occupancy

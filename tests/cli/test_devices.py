@@ -50,6 +50,13 @@ def test_a_killed_process_gives_its_memory_back(tmp_path):
     assert memory_levels(result.trace, tmp_path) == [64, 0]
 
 
+def test_the_tail_of_a_recording_knows_what_was_allocated_before_it(tmp_path):
+    recorded = report(record_use(tmp_path, "--keep-last=500ms", mode="long").trace)
+    assert recorded["counts"]["kernels"] < 3
+    assert recorded["devices"][0]["peak_memory_bytes"] == 64 * MIB
+    assert recorded["devices"][0]["parameters"]["sm_count"] == 132
+
+
 def test_migrations_and_faults(tmp_path):
     trace = record_use(tmp_path, "--unified-memory").trace
     assert report(trace)["devices"][0]["unified_memory"] == {

@@ -94,7 +94,8 @@ void activity_add(const void *record, size_t size, size_t times_offset, int64_t 
 {
     static unsigned kernels;
     CUpti_ActivityKind kind = ((const CUpti_Activity *)record)->kind;
-    size_t padded = record_sizes[kind] = (size + 7) / 8 * 8;
+    size_t padded = (size + 7) / 8 * 8;
+    record_sizes[kind] = padded;
     pthread_mutex_lock(&lock);
     bool faulty =
         kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && ++kernels % FAULTY_KERNEL_INTERVAL == 0;

@@ -33,7 +33,7 @@ CUptiResult cuptiGetVersion(uint32_t *version)
 
 CUptiResult cuptiGetResultString(CUptiResult result, const char **text)
 {
-#define NAMED(error) [CUPTI_ERROR_##error] = "CUPTI_ERROR_" #error
+#define NAMED(error) [CUPTI_ERROR_##error] = ("CUPTI_ERROR_" #error)
     static const char *const names[CUPTI_ERROR_UNKNOWN + 1] = {
         NAMED(NOT_INITIALIZED),
         NAMED(NOT_SUPPORTED),

@@ -91,6 +91,8 @@ int main(int argc, char **argv)
         run_kernel(5000000);
         cudaProfilerStop();
     }
+    for (int i = 0; i < 3 && strcmp(mode, "long") == 0; i++)
+        fake_await_flush();
     if (strcmp(mode, "killed") == 0) {
         fake_await_flush();
         raise(SIGKILL);
