@@ -101,6 +101,7 @@ static void print_times(struct page *page, const struct overview *overview)
     free(causes);
     if (overview->crowded)
         return;
+    print_counter_line(page, overview->report);
     if (overview->totals.idle.total > 0)
         page_line(page, "Bounds: %s with no idle time; %s with infinitely fast kernels",
                   show_duration(totals->span_without_idle).text,
@@ -182,12 +183,15 @@ static void print_body(struct page *page, const struct overview *overview)
     print_gaps_and_kernels(page, overview);
 
     page_blank(page);
+    if (!overview->crowded)
+        print_setup_hint(page, overview->report);
     print_caveat(page, overview->report->diagnosis);
     if (count > size[FULL_FINDINGS])
-        page_line(page, "More: --show=findings (%zu in all), --show=kernels,calls,copies, or --all",
+        page_line(page,
+                  "More: --show=findings (%zu in all), --show=kernels,occupancy,calls, or --all",
                   count);
     else
-        page_line(page, "More: --show=gaps,kernels,calls,copies, or --all");
+        page_line(page, "More: --show=gaps,kernels,occupancy,calls,copies,devices, or --all");
 }
 
 static int spare_lines(const struct page *page, const struct overview *overview)

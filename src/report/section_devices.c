@@ -24,6 +24,29 @@ void print_device_line(struct page *page, const struct trace *trace,
     free(text);
 }
 
+void print_counter_line(struct page *page, const struct report *report)
+{
+    static const enum counter_kind kinds[] = {COUNTER_SM_ACTIVE, COUNTER_OCCUPANCY,
+                                              COUNTER_TENSOR_ACTIVE, COUNTER_DRAM_BANDWIDTH};
+    const struct counter_tables *tables = &report->trace->counters;
+    char *text = xstrdup("");
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        struct counter_summary sum = {0};
+        for (size_t n = 0; n < tables->series.count; n++) {
+            const struct counter_series *series = &tables->series.at[n];
+            const struct device_diagnosis *device = &report->diagnosis->devices.at[series->device];
+            if (series->kind == kinds[i])
+                counter_summary_add(&sum, counter_over(tables, series, device->start, device->end));
+        }
+        if (!isnan(counter_mean(sum)))
+            append_text(&text, "%s%s %s", *text ? ", " : "", counter_names(kinds[i])->label,
+                        show_counter(kinds[i], counter_mean(sum)).text);
+    }
+    if (*text)
+        page_line(page, "Counters: %s", text);
+    free(text);
+}
+
 static void print_time_table(struct page *page, const struct report *report)
 {
     const struct trace *trace = report->trace;

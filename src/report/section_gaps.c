@@ -17,6 +17,22 @@ static const struct gap *longest_gap(const struct report *report, size_t rank)
     return &report->diagnosis->gaps.at[report->diagnosis->longest_gaps.at[rank]];
 }
 
+void print_setup_hint(struct page *page, const struct report *report)
+{
+    const struct trace *trace = report->trace;
+    const struct diagnosis *diagnosis = report->diagnosis;
+    if (diagnosis->longest_gaps.count == 0)
+        return;
+    const struct gap *gap = longest_gap(report, 0);
+    const struct device_diagnosis *device = &diagnosis->devices.at[gap_device(trace, gap)];
+    uint32_t gaps_before = diagnosis->longest_gaps.at[0] - device->first_gap;
+    int64_t end = gap_end(trace, gap);
+    if (gap_duration(trace, gap) > diagnosis->totals.span / 2 &&
+        gaps_before < device->gap_count / 4)
+        page_line(page, "One early gap is most of the run. If it is set-up, skip it: --from='%s'",
+                  show_place(end, device->end - end).text);
+}
+
 void print_longest_gap(struct page *page, const struct report *report)
 {
     const struct trace *trace = report->trace;

@@ -40,6 +40,8 @@ struct summary summarise(const struct report *report, enum summary_subject subje
 void print_duration_table(struct page *page, const struct report *report,
                           const struct summary *summary, size_t rows, const char *noun);
 void write_durations(yajl_gen json, const struct summary_row *row);
+/* Where one early gap, such as building a model, would hide what the loop after it does. */
+void print_setup_hint(struct page *page, const struct report *report);
 void print_longest_gap(struct page *page, const struct report *report);
 void explain_longest_gap(struct page *page, const struct report *report);
 void print_gap_table(struct page *page, const struct report *report, size_t rows,
@@ -47,6 +49,8 @@ void print_gap_table(struct page *page, const struct report *report, size_t rows
 
 void print_device_line(struct page *page, const struct trace *trace,
                        const struct diagnosis *diagnosis, uint32_t index);
+/* The main counters' means over the devices' spans, if any were sampled. */
+void print_counter_line(struct page *page, const struct report *report);
 /* A sentence on the heap, or NULL where no rank stands out. */
 char *phrase_straggler(const struct trace *trace, const struct rank_summary *ranks);
 

@@ -211,3 +211,11 @@ def test_a_busy_gpu_that_is_nearly_empty_says_so(tmp_path):
     events = [gpu("kernel", "lonely", start, 990, **shape) for start in range(0, 9000, 1000)]
     text = gapscope("report", write_trace(tmp_path / "in.json", events)).stdout
     assert text.startswith("The GPU is busy 99.1% of the time, but on only 1 of 132 SMs.")
+
+
+def test_a_long_set_up_comes_with_the_option_that_skips_it(loop):
+    assert "--from" not in gapscope("report", loop).stdout
+    events = json.loads(loop.read_text())["traceEvents"]
+    write_trace(loop, [gpu("gpu_memset", "Memset", -(10**6), 1), *events])
+    start = re.search(r"--from='(.*)'", gapscope("report", loop).stdout)[1]
+    assert report(f"--from={start}", loop)["devices"][0]["idle_ns"] == 9 * GAP_NS

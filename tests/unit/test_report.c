@@ -139,12 +139,14 @@ TEST(a_finding_shows_its_stack_and_gaps_their_hot_functions)
     end_run(run);
 }
 
-TEST(a_kernel_shorter_than_a_sample_has_no_counters)
+TEST(counters_are_shown_but_not_for_a_kernel_shorter_than_a_sample)
 {
     struct run *run = begin_run(0);
     print_section(run, "kernels");
     assert_says(run, "75%        50%       -  2.00 TB/s     62%  solve\n");
     assert_says(run, "  -          -       -          -       -  blink\n");
+    print_section(run, "");
+    assert_says(run, "\nCounters: SM active 75%, occupancy 50%, DRAM 2.00 TB/s\n");
     end_run(run);
 }
 
@@ -169,7 +171,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_verdict_has_the_finding_the_losses_and_the_path_in_five_lines),
         cmocka_unit_test(a_finding_shows_its_stack_and_gaps_their_hot_functions),
-        cmocka_unit_test(a_kernel_shorter_than_a_sample_has_no_counters),
+        cmocka_unit_test(counters_are_shown_but_not_for_a_kernel_shorter_than_a_sample),
         cmocka_unit_test(frames_samples_and_counters_are_exported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
