@@ -158,7 +158,12 @@ void fake_activity(const void *record, size_t size)
 
 void fake_await_flush(void)
 {
-    unsigned before = gpu_tracer ? gpu_tracer->flushes() : 0;
-    while (gpu_tracer && gpu_tracer->flushes() - before < 2)
-        gpu_wait(fake_now() + 1000000);
+    /* The shim seldom flushes unless something is new, so it gets a record that it ignores. */
+    CUpti_Activity news = {CUPTI_ACTIVITY_KIND_ENVIRONMENT};
+    for (int round = 0; gpu_tracer && round < 2; round++) {
+        unsigned before = gpu_tracer->flushes();
+        gpu_tracer->add(&news, sizeof news, 0, 0);
+        while (gpu_tracer->flushes() == before)
+            gpu_wait(fake_now() + 1000000);
+    }
 }
