@@ -93,8 +93,11 @@ def test_sampling_outlives_a_device_reset(tmp_path):
 
 def test_only_the_recorded_window_is_sampled(tmp_path):
     trace = record_use(tmp_path, "--counters", "--range=profiler-api", mode="window").trace
-    sql = "SELECT sum(duration_ns) FROM counters WHERE name = 'sm_active'"
-    assert 4e6 < query(trace, tmp_path, sql)[0][0] < 140e6
+    sql = "SELECT count(*), max(start_ns) FROM counters WHERE name = 'sm_active'"
+    [(count, last_sample)] = query(trace, tmp_path, sql)
+    [(last_event,)] = query(trace, tmp_path, "SELECT max(start_ns + duration_ns) FROM events")
+    assert count >= 25
+    assert last_sample < last_event + 140e6  # the program goes on for 150 ms
     assert report(trace)["devices"][0]["peak_memory_bytes"] == 64 * MIB
 
 
