@@ -63,15 +63,26 @@ static void pass_trace_path(const char *path)
     setenv("GAPSCOPE_OUTPUT", pattern, 1);
 }
 
+static void append_to_variable(const char *name, const char *item)
+{
+    const char *before = getenv(name);
+    char *list = before && *before ? xasprintf("%s:%s", before, item) : xstrdup(item);
+    setenv(name, list, 1);
+    free(list);
+}
+
 /* Ours go last: some libraries, such as a sanitizer's, must be first. Takes the path. */
 static void preload(char *path)
 {
     if (!path)
         return;
-    const char *before = getenv("LD_PRELOAD");
-    char *list = before && *before ? xasprintf("%s:%s", before, path) : xstrdup(path);
-    setenv("LD_PRELOAD", list, 1);
-    free(list);
+    char *name = path;
+    if (strchr(path, ' ')) { /* LD_PRELOAD is split at spaces, and LD_LIBRARY_PATH is not */
+        name = basename(path);
+        name[-1] = '\0';
+        append_to_variable("LD_LIBRARY_PATH", path);
+    }
+    append_to_variable("LD_PRELOAD", name);
     free(path);
 }
 

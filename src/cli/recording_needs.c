@@ -35,9 +35,8 @@ char *find_shim(const char *name, struct error *error)
         fail(error, "this gapscope was built without CUDA's headers, so it cannot record. Install "
                     "the CUDA toolkit and build it again");
 #endif
-    } else if (strpbrk(path, " :")) {
-        fail(error, "LD_PRELOAD cannot hold %s. Move gapscope to a path with no space or colon",
-             path);
+    } else if (strpbrk(path, ":;")) {
+        fail(error, "the loader cannot preload %s. Move gapscope to a path with no : or ;", path);
         free(path);
         return NULL;
     }

@@ -7,7 +7,7 @@
 #define SHIM_NAME "libgapscope.so"
 #define SYNC_SHIM_NAME "libgapscope-sync.so"
 
-/* The heap path of one of our libraries, fit for LD_PRELOAD, or NULL. */
+/* The heap path of one of our libraries, or NULL. */
 char *find_shim(const char *name, struct error *error);
 
 bool check_no_other_profiler(struct error *error);
