@@ -38,23 +38,30 @@ static void say_hot_functions(struct prose *prose, const struct trace *trace,
         say(prose, ".");
 }
 
+/* The readings are too coarse for "99.9%". */
+static struct shown part_of(int64_t part, int64_t all)
+{
+    return part >= all - all / 100 ? (struct shown){"nearly all"}
+                                   : show_share((double)part, (double)all);
+}
+
 void say_thread_activity(struct prose *prose, const struct trace *trace, struct thread_time time,
                          struct hot_profile *profile)
 {
     int64_t all = time.computing + time.blocked + time.preempted + time.unknown;
     if (time.computing > all / 2)
-        say(prose, " It was computing for %s of that time.", SHARE(time.computing, all));
+        say(prose, " It was computing for %s of that time.", part_of(time.computing, all).text);
     else if (time.blocked > all / 2)
         say(prose,
             " It was blocked (asleep, or waiting for I/O, a lock or a worker) for %s of that "
             "time.",
-            SHARE(time.blocked, all));
+            part_of(time.blocked, all).text);
     else if (time.preempted > all / 2)
         say(prose, " It was waiting for a free CPU core for %s of that time.",
-            SHARE(time.preempted, all));
+            part_of(time.preempted, all).text);
     else if (time.unknown < all / 2)
         say(prose, " It was computing for %s of that time, and blocked for %s.",
-            SHARE(time.computing, all), SHARE(time.blocked, all));
+            part_of(time.computing, all).text, part_of(time.blocked, all).text);
     say_hot_functions(prose, trace, profile);
     hot_profile_free(profile);
 }

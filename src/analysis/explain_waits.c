@@ -20,17 +20,17 @@ static void say_op_and_stream(struct prose *prose, const struct trace *trace, ui
 uint32_t flushing_call(const struct trace *trace, uint32_t op)
 {
     uint32_t launch = op_launch(trace, op);
-    if (launch == NONE)
+    int64_t time = trace_submitted(trace, op);
+    if (launch == NONE || (time != UNKNOWN && time <= trace->end.at[launch]))
         return NONE;
-    int64_t sent = trace_submitted(trace, op);
-    int64_t time = sent == UNKNOWN ? trace->start.at[op] : sent;
+    /* CUPTI stamps a submission when the GPU takes it up, so another process can delay that too.
+     * Only work that moves on the heels of a later call was held by the driver. */
+    time = time == UNKNOWN ? trace->start.at[op] : min64(time, trace->start.at[op]);
     uint32_t call = lane_first_starting(trace, trace_lane(trace, launch), time + 1) - 1;
-    if (call <= launch)
-        return NONE;
-    /* Without the driver's own time, only a start on the heels of a call is evidence. */
-    bool caused = sent == UNKNOWN ? time - trace->start.at[call] <= 2 * LAUNCH_LATENCY
-                                  : time - trace->end.at[call] <= LAUNCH_LATENCY;
-    return caused ? call : NONE;
+    return call > launch && time - trace->start.at[call] <= 2 * LAUNCH_LATENCY &&
+                   trace->start.at[call] - trace->end.at[call - 1] > 4 * LAUNCH_LATENCY
+               ? call
+               : NONE;
 }
 
 static void say_queue_hold(struct prose *prose, const struct trace *trace, uint32_t op)
@@ -39,20 +39,14 @@ static void say_queue_hold(struct prose *prose, const struct trace *trace, uint3
     uint32_t flush = flushing_call(trace, op);
     say(prose, "was launched %s before it started, and depended on nothing that was still running.",
         DURATION(phases.in_queue));
-    if (phases.in_driver != UNKNOWN && phases.in_driver <= phases.in_queue / 2) {
-        say(prose, " The driver had sent it on, so the GPU held it: another process may have been "
-                   "using the GPU, or it was paging or waking up.");
-        return;
-    }
-    if (phases.in_driver != UNKNOWN)
-        say(prose, " The driver held it back for %s%s", DURATION(phases.in_driver),
-            flush == NONE ? "." : ", until ");
-    else if (flush != NONE)
+    if (flush == NONE)
+        return say(prose, " No later call released it: another process may have had the GPU.");
+    if (phases.in_driver == UNKNOWN)
         say(prose, " It started just as the thread called ");
-    if (flush != NONE) {
-        say_call_and_place(prose, trace, flush);
-        say(prose, ".");
-    }
+    else
+        say(prose, " The driver held it back for %s, until ", DURATION(phases.in_driver));
+    say_call_and_place(prose, trace, flush);
+    say(prose, ".");
 }
 
 void say_hold(struct prose *prose, const struct trace *trace, uint32_t op, enum hold_reason reason,

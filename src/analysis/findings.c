@@ -63,8 +63,11 @@ static struct prose word(const struct trace *trace, const struct diagnosis *diag
 
 static void say_place_of_blame(struct prose *prose, const struct subject *subject)
 {
-    say_and_free(prose,
-                 where_event(subject->trace, blamed_event(subject->diagnosis, subject->finding)));
+    if (subject->finding->line != NO_STRING)
+        say(prose, "%s", trace_string(subject->trace, subject->finding->line));
+    else
+        say_and_free(
+            prose, where_event(subject->trace, blamed_event(subject->diagnosis, subject->finding)));
 }
 
 char *finding_where(const struct trace *trace, const struct diagnosis *diagnosis,

@@ -41,8 +41,9 @@ struct finding {
     struct tally tally;
     uint32_t gap_count;
     uint32_t rule;
-    uint32_t severity;       /* enum severity */
-    uint32_t site_count;     /* over 1 where it gathers sites too small to list apart */
+    uint32_t severity;   /* enum severity */
+    uint32_t line;       /* of the worst instance's site, as a string of the trace; or NO_STRING */
+    uint32_t site_count; /* over 1 where it gathers sites too small to list apart */
     uint32_t first_instance; /* in diagnosis.instances */
     uint32_t instance_count; /* at least 1 */
     uint32_t worst;          /* in diagnosis.instances */

@@ -111,7 +111,8 @@ static bool examine_full_queue(struct tracker *tracker, uint32_t call, uint32_t 
         ++*running;
     if (*running == lane->first || *running >= op)
         return false;
-    if (op - *running < NEARLY_FULL_QUEUE &&
+    /* A graph takes one entry, however many operations it has. */
+    if ((op - *running < NEARLY_FULL_QUEUE || call_class_of(trace, call) == CALL_GRAPH_LAUNCH) &&
         !overhead_says_full(trace, thread_lane(trace, call_thread(trace, call), LANE_OVERHEAD, 0),
                             call))
         return false;

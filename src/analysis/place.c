@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    NEIGHBOUR_REACH = 32 /* calls */
+    NEIGHBOUR_REACH = 32, /* calls */
+    SIMILAR_REACH = 65536,
 };
 
 bool place_is_operator(const struct trace *trace, uint32_t event)
@@ -94,6 +95,31 @@ uint64_t place_name_key(const struct trace *trace, uint32_t event)
 uint32_t call_line(const struct trace *trace, uint32_t call)
 {
     return stack_where(trace, trace_shape(trace, call)->stack);
+}
+
+uint32_t similar_call_line(const struct trace *trace, uint32_t call)
+{
+    uint32_t op = trace_first_op(trace, call);
+    if (op == NONE || trace->stacks.stacks.count == 0)
+        return NO_STRING;
+    uint32_t first = trace_lane(trace, op)->first;
+    for (uint32_t other = op + 1; other-- > first && op - other < SIMILAR_REACH;) {
+        uint32_t launch = trace_launch(trace, other);
+        if (trace->shape.at[other] == trace->shape.at[op] && launch != NONE &&
+            call_line(trace, launch) != NO_STRING)
+            return call_line(trace, launch);
+    }
+    return NO_STRING;
+}
+
+uint32_t line_before(const struct trace *trace, uint32_t call)
+{
+    uint32_t line = NO_STRING;
+    for (uint32_t earlier = event_before(trace, call);
+         line == NO_STRING && earlier != NONE && call - earlier <= NEIGHBOUR_REACH;
+         earlier = event_before(trace, earlier))
+        line = call_line(trace, earlier);
+    return line;
 }
 
 uint32_t pause_line(const struct trace *trace, const struct pause *pause)

@@ -1,6 +1,7 @@
 /*
  * Puts a saving on each candidate. Each is first replayed alone. They are then applied one on top
- * of another, the largest first, so that time which two fixes would both save goes to one of them.
+ * of another, so that time which two fixes would both save goes to one of them. Host work comes
+ * last: it is charged only with what it would cost if the waits were gone.
  */
 #include "analysis/sites.h"
 #include "base/sort.h"
@@ -133,8 +134,8 @@ static bool priced_before(const struct candidate *a, const struct candidate *b)
 {
     if (is_replayed(a) != is_replayed(b))
         return is_replayed(a);
-    if (a->finding.needs_waits != b->finding.needs_waits)
-        return b->finding.needs_waits;
+    if (rules[a->finding.rule]->yields_to_waits != rules[b->finding.rule]->yields_to_waits)
+        return rules[b->finding.rule]->yields_to_waits;
     return direct_saving(a) > direct_saving(b);
 }
 DEFINE_SORT(sort_for_pricing, struct candidate, priced_before)

@@ -17,7 +17,7 @@ static bool is_worth_telling(const struct finding *finding, int64_t span)
 {
     const struct rule *rule = rules[finding->rule];
     return !rule->change || reaches(finding->saving, span, NOTE_PART) ||
-           (reaches(finding->saving_alone, span, PROBLEM_PART) && !finding->needs_waits) ||
+           (reaches(finding->saving_alone, span, PROBLEM_PART) && !rule->yields_to_waits) ||
            (rule->reports_long_wait && reaches(finding->tally.waited, span, PROBLEM_PART));
 }
 
@@ -79,7 +79,7 @@ static void publish(const struct analysis *analysis, const struct site_table *si
     for (size_t i = 0; i < candidate->instances.count; i++) {
         const struct instance *instance = &candidate->instances.at[i];
         vec_push(&diagnosis->instances, *instance);
-        if (instance->weight > diagnosis->instances.at[finding->worst].weight)
+        if (memcmp(instance, &candidate->worst, sizeof *instance) == 0)
             finding->worst = (uint32_t)diagnosis->instances.count - 1;
         if (finding->saving > 0)
             charge_gaps(analysis, sites, instance);

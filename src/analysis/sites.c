@@ -10,6 +10,9 @@ enum {
     NEGLIGIBLE_PART = 100,  /* of the span */
 };
 
+/* The high half of a site whose low half is a source line. */
+#define LINE_SITES UINT64_C(0xFFFFFFFF)
+
 static void add_tally(struct tally *sum, const struct tally *tally)
 {
     sum->count += tally->count;
@@ -27,7 +30,10 @@ void search_add(const struct search *search, uint64_t site, struct instance inst
     if (index == NONE) {
         if (sites->candidates.count - sites->first_candidate < MAX_SITES)
             vec_push(&sites->candidates,
-                     (struct candidate){.finding.rule = sites->rule, .worst = instance});
+                     (struct candidate){.finding.rule = sites->rule,
+                                        .finding.line =
+                                            site >> 32 == LINE_SITES ? (uint32_t)site : NO_STRING,
+                                        .worst = instance});
         index = *pair_map_slot(&sites->by_site, site, 0) = (uint32_t)sites->candidates.count - 1;
         sites->candidates.at[index].finding.site_count++;
     }
@@ -65,7 +71,7 @@ static uint64_t site_of(const struct search *search, uint32_t line, uint64_t pla
         if (line != NO_STRING)
             *known = line;
         if (*known != NONE)
-            return *known;
+            return LINE_SITES << 32 | *known;
     }
     return mix(place, place_is_enough ? 0 : neighbours);
 }
@@ -145,8 +151,10 @@ static void absorb(struct candidate *into, struct candidate *other)
 {
     for (size_t i = 0; i < other->instances.count; i++)
         vec_push(&into->instances, other->instances.at[i]);
-    if (other->worst.weight > into->worst.weight)
+    if (other->worst.weight > into->worst.weight) {
         into->worst = other->worst;
+        into->finding.line = other->finding.line;
+    }
     into->weight = add_saturating(into->weight, other->weight);
     into->finding.site_count += other->finding.site_count;
     add_tally(&into->finding.tally, &other->finding.tally);

@@ -35,6 +35,22 @@ static void say_neighbours(struct prose *prose, const struct trace *trace, uint3
         say(prose, "thread %" PRId64, trace->threads.at[call_thread(trace, call)].tid);
 }
 
+/* For a call that has no stack of its own. */
+static void say_surroundings(struct prose *prose, const struct trace *trace, uint32_t call)
+{
+    uint32_t similar = similar_call_line(trace, call);
+    uint32_t before = line_before(trace, call);
+    if (similar != NO_STRING)
+        return say(prose, "%sprobably %s", prose->text ? ", " : "", trace_string(trace, similar));
+    if (call_computes(trace, call))
+        say(prose, "%sthe launch of %s", prose->text ? ", " : "",
+            trace_short_name(trace, trace_first_op(trace, call)));
+    if (before != NO_STRING)
+        say(prose, "%safter %s", prose->text ? ", " : "", trace_string(trace, before));
+    else if (!call_computes(trace, call))
+        say_neighbours(prose, trace, call);
+}
+
 char *where_event(const struct trace *trace, uint32_t event)
 {
     uint32_t call = trace_is_op(trace, event) ? op_launch(trace, event) : event;
@@ -50,11 +66,7 @@ char *where_event(const struct trace *trace, uint32_t event)
     say_place(&prose, trace, place.outer_operator, &place);
     if (!place_is_vague(trace, &place, trace_duration(trace, call)))
         return prose_finish(&prose);
-    if (call_computes(trace, call))
-        say(&prose, "%sthe launch of %s", prose.text ? ", " : "",
-            trace_short_name(trace, trace_first_op(trace, call)));
-    else
-        say_neighbours(&prose, trace, call);
+    say_surroundings(&prose, trace, call);
     return prose_finish(&prose);
 }
 
@@ -84,11 +96,11 @@ static bool say_python_thread(struct prose *prose, const struct trace *trace,
     return false;
 }
 
-char *where_pause(const struct trace *trace, const struct pause *pause)
+char *where_pause(const struct trace *trace, const struct pause *pause, uint32_t line)
 {
     struct prose prose = {0};
     struct place place = place_of(trace, call_thread(trace, pause->last), pause->start, pause->end);
-    uint32_t line = pause_line(trace, pause);
+
     bool vague = place_is_vague(trace, &place, pause->end - pause->start);
     if (line == NO_STRING || !vague)
         say_place(&prose, trace, place.inner_operator, &place);
@@ -109,7 +121,7 @@ char *where_gap(const struct trace *trace, const struct diagnosis *diagnosis, co
                          trace_short_name(trace, gap->next));
     struct gap_highlights highlights = gap_highlights(trace, diagnosis, gap, launch);
     if (gap->cause == CAUSE_HOST)
-        return where_pause(trace, &highlights.pause);
+        return where_pause(trace, &highlights.pause, pause_line(trace, &highlights.pause));
     bool on_device = gap->cause == CAUSE_QUEUE || gap->cause == CAUSE_DEPENDENCY;
     return where_event(trace, on_device || highlights.call == NONE ? launch : highlights.call);
 }

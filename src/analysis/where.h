@@ -10,9 +10,10 @@
 /* Of a call, or of the launch of an operation: "step (train.py:41)", "aten::item in forward". */
 char *where_event(const struct trace *trace, uint32_t event);
 
-/* Of host work: "load_batch, before step (train.py:38)". */
+/* Of host work: "load_batch, before step (train.py:38)". `line` is that of what ends it, or
+ * NO_STRING. */
 struct pause;
-char *where_pause(const struct trace *trace, const struct pause *pause);
+char *where_pause(const struct trace *trace, const struct pause *pause, uint32_t line);
 
 /* Of whatever the launching thread spent most of the gap on. */
 char *where_gap(const struct trace *trace, const struct diagnosis *diagnosis,

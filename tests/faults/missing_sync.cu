@@ -4,7 +4,7 @@
 static void run(bool fixed)
 {
     compute<<<FULL_GRID, BLOCK>>>(1000);
-    CHECK(cudaDeviceSynchronize());
+    host_work(500);
     compute<<<FULL_GRID, BLOCK>>>(50000); /* fault */
     if (fixed)
         CHECK(cudaDeviceSynchronize());

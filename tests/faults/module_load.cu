@@ -1,27 +1,29 @@
-/* Each kernel is loaded lazily, at its first launch. */
+/* PTX is compiled in the middle of the run. The twin compiles it before the run. */
 #include "fault.cuh"
 
-#include <utility>
+static const char ptx[] = ".version 7.0\n"
+                          ".target sm_75\n"
+                          ".address_size 64\n"
+                          ".visible .entry late() { ret; }\n";
 
-template <int Stage> __global__ void stage()
+static const void *load()
 {
-    spin(100 + Stage);
-}
-
-template <int... Stages> static void run_stages(bool fixed, std::integer_sequence<int, Stages...>)
-{
-    void (*stages[])() = {stage<Stages>...};
-    if (fixed)
-        for (auto kernel : stages)
-            preload(kernel);
-    for (auto kernel : stages) {
-        kernel<<<FULL_GRID, BLOCK>>>(); /* fault */
-        CHECK(cudaPeekAtLastError());
-    }
-    CHECK(cudaDeviceSynchronize());
+    cudaLibrary_t library;
+    cudaKernel_t kernel;
+    cudaFuncAttributes attributes;
+    CHECK(cudaLibraryLoadData(&library, ptx, NULL, NULL, 0, NULL, NULL, 0)); /* fault */
+    CHECK(cudaLibraryGetKernel(&kernel, library, "late"));                   /* fault */
+    CHECK(cudaFuncGetAttributes(&attributes, (const void *)kernel));         /* fault */
+    return kernel;
 }
 
 static void run(bool fixed)
 {
-    run_stages(fixed, std::make_integer_sequence<int, 48>());
+    const void *late = fixed ? load() : nullptr;
+    compute<<<FULL_GRID, BLOCK>>>(200);
+    if (!fixed)
+        late = load();
+    CHECK(cudaLaunchKernel(late, 1, 1, nullptr, 0, 0));
+    compute<<<FULL_GRID, BLOCK>>>(2000);
+    CHECK(cudaDeviceSynchronize());
 }

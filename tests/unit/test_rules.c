@@ -148,12 +148,13 @@ TEST(its_twin_which_flushes_at_once_has_no_finding)
     assert_int_equal(scene.diagnosis->findings.count, 0);
 }
 
-TEST(work_that_the_driver_sent_on_is_not_blamed_on_the_driver)
+TEST(work_that_no_call_released_is_not_blamed_on_the_driver)
 {
     kernel("first", 0, 8, 100);
     call("cudaLaunchKernel", 110, 114);
     builder_add_queued_op(scene.builder, scene.stream, named(EVENT_KERNEL, "late"),
-                          during(5010, 6000), MICROSECONDS(112), MICROSECONDS(113));
+                          during(5010, 6000), MICROSECONDS(112), MICROSECONDS(5009));
+    call("cudaDeviceSynchronize", 120, 6004);
     diagnose_scene();
     assert_gap_says("another process");
 }
@@ -286,16 +287,33 @@ TEST(a_copy_and_the_sync_behind_it_are_one_site)
     assert_says(explain_price(scene.diagnosis, finding), "Same site: 9 gaps");
 }
 
-TEST(host_work_that_outlasts_the_gpus_is_host_bound_and_is_counted_once)
+static int64_t saving_of(const char *kind)
 {
-    item_loop(2000, 3000);
-    assert_first("host-bound", 9 * 3000);
-    const struct finding *sync = &scene.diagnosis->findings.at[1];
-    assert_string_equal(finding_kind(sync), "sync-stall");
-    assert_int_equal(sync->severity, SEVERITY_NOTE);
-    assert_true(sync->saving_alone > MICROSECONDS(9 * 2000));
-    assert_true(scene.diagnosis->findings.at[0].saving + sync->saving <=
-                scene.diagnosis->devices.at[0].idle);
+    int64_t saving = 0;
+    for (size_t i = 0; i < scene.diagnosis->findings.count; i++)
+        if (strcmp(finding_kind(&scene.diagnosis->findings.at[i]), kind) == 0)
+            saving += scene.diagnosis->findings.at[i].saving;
+    return saving / MICROSECONDS(9);
+}
+
+/* Without the sync the shorter of the two hides behind the longer; only the excess is starvation.
+ */
+TEST(the_sync_is_charged_with_the_overlap_and_the_host_with_the_rest)
+{
+    static const int64_t host_times[] = {500, 1000, 1900, 2200, 2760, 4400, 8000, 80000};
+    const int64_t gpu = 2000;
+    for (size_t i = 0; i < COUNT_OF(host_times); i++) {
+        int64_t host = host_times[i];
+        item_loop(gpu, host);
+        assert_in_range(saving_of("sync-stall"), min64(host, gpu), min64(host, gpu) + 50);
+        assert_in_range(saving_of("host-bound"), max64(0, host - gpu - 50),
+                        max64(0, host - gpu + 50));
+        assert_string_equal(finding_kind(&scene.diagnosis->findings.at[0]),
+                            host >= 2 * gpu + 50 ? "host-bound" : "sync-stall");
+        end(NULL);
+        begin(NULL);
+    }
+    diagnose_scene();
 }
 
 TEST(a_thread_that_takes_over_the_stream_follows_the_one_before_it)
@@ -342,7 +360,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCENE(a_driver_that_holds_a_launch_until_the_next_sync_is_launch_delay),
         SCENE(its_twin_which_flushes_at_once_has_no_finding),
-        SCENE(work_that_the_driver_sent_on_is_not_blamed_on_the_driver),
+        SCENE(work_that_no_call_released_is_not_blamed_on_the_driver),
         SCENE(work_that_was_never_launched_is_the_hosts_and_not_another_ranks),
         SCENE(a_skewed_clock_is_allowed_for_but_a_broken_link_is_unknown),
         SCENE(idle_time_after_a_launch_whose_record_was_lost_is_unknown),
@@ -351,7 +369,7 @@ int main(void)
         SCENE(a_stream_that_waits_on_a_busy_device_says_for_what),
         SCENE(a_long_sync_on_a_busy_device_costs_nothing),
         SCENE(a_copy_and_the_sync_behind_it_are_one_site),
-        SCENE(host_work_that_outlasts_the_gpus_is_host_bound_and_is_counted_once),
+        SCENE(the_sync_is_charged_with_the_overlap_and_the_host_with_the_rest),
         SCENE(a_thread_that_takes_over_the_stream_follows_the_one_before_it),
         SCENE(exiting_with_work_in_flight_is_a_suspected_missing_sync),
         SCENE(a_trace_that_merely_ends_is_not),

@@ -55,6 +55,7 @@ static void scan(const struct search *search, const struct lane *calls)
     if (!churns(search, calls))
         return;
     uint32_t next_launch = calls->first;
+    uint32_t first_allocation = NONE;
     uint64_t site = 0;
     bool freed = true;
     for (uint32_t call = calls->first; call < lane_stop(calls); call++) {
@@ -62,20 +63,24 @@ static void scan(const struct search *search, const struct lane *calls)
         if (!frees && !manages_memory(search, call, CALL_ALLOC))
             continue;
         /* A round's allocations and frees go together, at the site of its first allocation. */
-        if (!frees && freed)
+        if (!frees && freed) {
             site = site_of_call(search, call);
+            first_allocation = call;
+        }
         freed = frees;
         const struct wait *wait = wait_of_call(search->diagnosis, call);
         int64_t duration = trace_duration(trace, call);
-        if (site == 0 || duration > LONGEST_CHURN || search_is_claimed(search, call) ||
-            (wait && wait->waited > duration / 2))
+        if (first_allocation == NONE || duration > LONGEST_CHURN ||
+            search_is_claimed(search, call) || (wait && wait->waited > duration / 2))
             continue;
         search_claim(search, call, call);
-        search_add(
-            search, site,
-            instance_of_calls(trace, call, call, duration, gap_around(search, call, &next_launch)),
-            (struct tally){
-                .count = 1, .host_time = duration, .bytes = frees ? 0 : event_bytes(trace, call)});
+        struct instance instance =
+            instance_of_calls(trace, call, call, duration, gap_around(search, call, &next_launch));
+        instance.detail = first_allocation;
+        search_add(search, site, instance,
+                   (struct tally){.count = 1,
+                                  .host_time = duration,
+                                  .bytes = frees ? 0 : event_bytes(trace, call)});
     }
 }
 
@@ -126,4 +131,5 @@ const struct rule alloc_churn_rule = {
     .change = change,
     .evidence = evidence,
     .advice = advice,
+    .blames_detail = true,
 };

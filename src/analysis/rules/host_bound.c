@@ -74,7 +74,7 @@ static void where(struct prose *prose, const struct subject *subject)
 {
     const struct instance *worst = subject->worst;
     struct pause pause = {worst->start, worst->end, worst->event, worst->last};
-    say_and_free(prose, where_pause(subject->trace, &pause));
+    say_and_free(prose, where_pause(subject->trace, &pause, subject->finding->line));
 }
 
 /* Of the first pauses, so that wording stays quick however many there are. */
@@ -141,7 +141,7 @@ static const char *particular_advice(const struct subject *subject)
 static void advice(struct prose *prose, const struct subject *subject)
 {
     struct thread_time time = activity(subject, NULL);
-    const char *particular = particular_advice(subject);
+    const char *particular = subject->finding->site_count > 1 ? NULL : particular_advice(subject);
     if (time.preempted > time.computing + time.blocked + time.unknown)
         return say(prose, "Give the job more CPU cores, or run fewer threads beside this one.");
     if (particular)

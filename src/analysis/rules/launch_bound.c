@@ -102,18 +102,6 @@ static void change(struct replay *replay, const struct instance *instance)
     }
 }
 
-/* Only the first launch after a pause has a stack, and it may be many instances back. */
-static uint32_t nearest_line(const struct subject *subject)
-{
-    const struct instance *first =
-        &subject->diagnosis->instances.at[subject->finding->first_instance];
-    uint32_t line = call_line(subject->trace, subject->worst->event);
-    for (const struct instance *run = subject->worst;
-         line == NO_STRING && run > first && subject->worst - run < 65536;)
-        line = call_line(subject->trace, (--run)->event);
-    return line;
-}
-
 static uint32_t range_around(const struct trace *trace, const struct instance *run)
 {
     struct place place = place_of(trace, call_thread(trace, run->event), run->start, run->end);
@@ -148,7 +136,10 @@ static void where(struct prose *prose, const struct subject *subject)
     const struct instance *worst = subject->worst;
     const struct instance *first =
         &subject->diagnosis->instances.at[subject->finding->first_instance];
-    uint32_t line = nearest_line(subject);
+    uint32_t typical = typical_op(subject);
+    uint32_t line = similar_call_line(trace, trace_launch(trace, typical));
+    if (line == NO_STRING)
+        line = call_line(trace, worst->event);
     /* What is around the worst run stands for all only if it is around the first one too. */
     uint32_t around = range_around(trace, worst);
     if (around != NONE &&
@@ -159,7 +150,7 @@ static void where(struct prose *prose, const struct subject *subject)
     else if (around != NONE)
         say(prose, "%.*s", place_name_length(trace_name(trace, around)), trace_name(trace, around));
     else
-        say(prose, "launches such as %s", trace_short_name(trace, typical_op(subject)));
+        say(prose, "launches such as %s", trace_short_name(trace, typical));
 }
 
 static void evidence(struct prose *prose, const struct subject *subject)

@@ -38,10 +38,7 @@ static void evidence(struct prose *prose, const struct subject *subject)
 static void advice(struct prose *prose, const struct subject *subject)
 {
     uint32_t op = trace_first_op(subject->trace, subject->worst->event);
-    struct op_phases phases = op_phases(subject->trace, op);
-    bool driver_held = phases.in_driver == UNKNOWN ? flushing_call(subject->trace, op) != NONE
-                                                   : phases.in_driver > phases.in_queue / 2;
-    if (driver_held)
+    if (flushing_call(subject->trace, op) != NONE)
         say(prose, "Call cudaStreamQuery right after the launch: it makes the driver send what it "
                    "has batched, without waiting.");
     else

@@ -83,8 +83,8 @@ static void add_stall(const struct search *search, enum stall_kind kind, const s
     if (kind == STALL_HIDDEN ? head->waited < SLOW_CALL
                              : kind == STALL_EXPLICIT && instance.gap == NONE)
         return;
-    instance.detail = reads_a_value(trace, head, last) ? head[1].call : head->call;
-    search_add(search, site_of_call(search, head->call), instance, tally);
+    instance.detail = reads_a_value(trace, head, last) ? head[1].call : head->first_call;
+    search_add(search, site_of_call(search, head->first_call), instance, tally);
 }
 
 void stalls_find(const struct search *search, enum stall_kind kind)
