@@ -140,6 +140,20 @@ static bool priced_before(const struct candidate *a, const struct candidate *b)
 }
 DEFINE_SORT(sort_for_pricing, struct candidate, priced_before)
 
+static void price_on_top(struct pricing *pricing, struct candidate *candidate)
+{
+    struct finding *finding = &candidate->finding;
+    size_t edits = pricing->replay.edits.count;
+    int64_t gain = apply(pricing, candidate);
+    finding->saving = min64(finding->saving_alone, gain);
+    /* What two waits cost only together is neither's: it is left for the host work behind them. */
+    if (!rules[finding->rule]->yields_to_waits && gain / 2 > finding->saving)
+        replay_undo(&pricing->replay, edits);
+    else
+        memcpy(pricing->base, pricing->saved,
+               pricing->analysis->trace->processes.count * sizeof *pricing->base);
+}
+
 static bool goes_on(const struct pricing *pricing, size_t done, size_t total)
 {
     return progress_update(pricing->analysis->progress, "replaying", done, total);
@@ -158,12 +172,8 @@ static bool price_all(struct pricing *pricing, struct site_table *sites)
     find_those_that_need_waits(pricing, sites);
     sort_for_pricing(sites->candidates.at, count);
     for (size_t i = 0; i < count && goes_on(pricing, count + i, 2 * count); i++) {
-        struct finding *finding = &sites->candidates.at[i].finding;
-        if (!is_replayed(&sites->candidates.at[i]) || finding->saving_alone == 0)
-            continue;
-        finding->saving = min64(finding->saving_alone, apply(pricing, &sites->candidates.at[i]));
-        memcpy(pricing->base, pricing->saved,
-               pricing->analysis->trace->processes.count * sizeof *pricing->base);
+        if (sites->candidates.at[i].finding.saving_alone > 0)
+            price_on_top(pricing, &sites->candidates.at[i]);
     }
     return goes_on(pricing, 1, 1);
 }

@@ -316,6 +316,19 @@ TEST(the_sync_is_charged_with_the_overlap_and_the_host_with_the_rest)
     diagnose_scene();
 }
 
+TEST(time_that_two_syncs_cost_only_together_is_still_reported)
+{
+    for (int64_t step = 0, at = 0; step < 10; step++, at += 17000) {
+        kernel("long", at, at + 8, at + 10000);
+        call("cudaDeviceSynchronize", at + 10, at + 10004);
+        kernel("short", at + 11500, at + 11508, at + 11600);
+        call("cudaStreamSynchronize", at + 11510, at + 11604);
+    }
+    diagnose_scene();
+    const struct finding *finding = assert_first("host-bound", 9 * 5396);
+    assert_says(finding_advice(scene.trace, scene.diagnosis, finding), "all the waits");
+}
+
 TEST(a_thread_that_takes_over_the_stream_follows_the_one_before_it)
 {
     for (int64_t step = 0, at = 0; step < 10; step++, at += 13000) {
@@ -370,6 +383,7 @@ int main(void)
         SCENE(a_long_sync_on_a_busy_device_costs_nothing),
         SCENE(a_copy_and_the_sync_behind_it_are_one_site),
         SCENE(the_sync_is_charged_with_the_overlap_and_the_host_with_the_rest),
+        SCENE(time_that_two_syncs_cost_only_together_is_still_reported),
         SCENE(a_thread_that_takes_over_the_stream_follows_the_one_before_it),
         SCENE(exiting_with_work_in_flight_is_a_suspected_missing_sync),
         SCENE(a_trace_that_merely_ends_is_not),

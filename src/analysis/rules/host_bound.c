@@ -144,6 +144,8 @@ static void advice(struct prose *prose, const struct subject *subject)
     const char *particular = subject->finding->site_count > 1 ? NULL : particular_advice(subject);
     if (time.preempted > time.computing + time.blocked + time.unknown)
         return say(prose, "Give the job more CPU cores, or run fewer threads beside this one.");
+    if (subject->finding->needs_waits)
+        return say(prose, "Remove all the waits before this work, or launch GPU work after them.");
     if (particular)
         return say(prose, "%s", particular);
     if (subject->tally->count == 1)
