@@ -6,6 +6,9 @@
 
 #include <inttypes.h>
 
+/* A sample stands for a millisecond, so a few prove nothing. */
+#define LEAST_SAMPLED_TIME MICROSECONDS(5000)
+
 enum {
     HOT_FUNCTIONS_NAMED = 2
 };
@@ -26,6 +29,8 @@ struct telling {
 static void say_hot_functions(struct prose *prose, const struct trace *trace,
                               struct hot_profile *profile)
 {
+    if (profile->time < LEAST_SAMPLED_TIME)
+        return;
     hot_profile_rank(profile, trace, HOT_BY_USER_FUNCTION);
     for (size_t i = 0; i < profile->functions.count && i < HOT_FUNCTIONS_NAMED; i++) {
         const struct hot_function *function = &profile->functions.at[i];
