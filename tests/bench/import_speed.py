@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -110,8 +111,10 @@ def tile_json(path: Path, times: int, padding: str = "") -> None:
 
 def bench_json(build: Path, rounds: int, folder: Path) -> bool:
     trace, padded = folder / "big.json", folder / "padded.json"
-    tile_json(trace, 60)
-    tile_json(padded, 60, padding=f'"Call stack": "{"x" * 600}", ')
+    # Made elsewhere, since a child's peak memory starts from this process's.
+    with ProcessPoolExecutor(1) as maker:
+        maker.submit(tile_json, trace, 60).result()
+        maker.submit(tile_json, padded, 60, f'"Call stack": "{"x" * 600}", ').result()
     size = trace.stat().st_size / MEGABYTE
     print(f"PyTorch JSON, {size:.0f} MB; padded, {padded.stat().st_size / MEGABYTE:.0f} MB")
     json_pass = build / "tests/bench/json_pass"
