@@ -18,12 +18,14 @@ typedef CUpti_ActivityGraphTrace graph_record;
 
 enum {
     DESCRIPTION_BYTES = 1 << 16,
+    SLOW_REQUEST_NS = 200000,
     CLOCK_TOLERANCE_NS = 1000000000,
     /* Values that older headers lack. */
     PER_THREAD_BUFFERS_ATTRIBUTE = 9,
     MODULE_LOADING = 4 << 16,
     FUNCTION_LOADING = 5 << 16,
     COMMAND_BUFFER_FULL = 6 << 16,
+    BUFFER_REQUEST = 7 << 16,
 };
 
 static const struct {
@@ -38,7 +40,7 @@ static const struct {
     {CUPTI_ACTIVITY_KIND_GRAPH_TRACE, "whole graphs"},
 };
 
-static atomic_bool handed_over;
+static atomic_bool handed_over, refused;
 static bool traces_whole_graphs;
 static int64_t began, latest;
 static uint64_t untimed;
@@ -64,7 +66,8 @@ CUptiResult activities_start(void)
     CUPTI_FUNCTION(cuptiSetThreadIdType)(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
     set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, true);
     set_attribute((CUpti_ActivityAttribute)PER_THREAD_BUFFERS_ATTRIBUTE, true);
-    CUPTI_FUNCTION(cuptiActivityEnableLatencyTimestamps)(true);
+    if (capture_option("GAPSCOPE_LATENCY"))
+        CUPTI_FUNCTION(cuptiActivityEnableLatencyTimestamps)(true);
 
     CUptiResult result = CUPTI_FUNCTION(cuptiActivityRegisterTimestampCallback)(read_clock);
     if (result == CUPTI_SUCCESS)
@@ -78,13 +81,12 @@ CUptiResult activities_start(void)
 
 void activities_trace_work(bool on)
 {
-    static atomic_bool complained;
     for (size_t i = 0; i < sizeof work_kinds / sizeof *work_kinds; i++) {
         if (work_kinds[i].kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE && !traces_whole_graphs)
             continue;
         CUptiResult result = on ? CUPTI_FUNCTION(cuptiActivityEnable)(work_kinds[i].kind)
                                 : CUPTI_FUNCTION(cuptiActivityDisable)(work_kinds[i].kind);
-        if (on && result != CUPTI_SUCCESS && !atomic_exchange(&complained, true))
+        if (on && result != CUPTI_SUCCESS && !atomic_exchange(&refused, true))
             message_incomplete("the trace lacks %s, which CUPTI will not record here (%s). See "
                                "what `gapscope doctor` says",
                                work_kinds[i].what, cupti_result_name(result));
@@ -242,7 +244,6 @@ static void describe(struct record *description, const CUpti_Activity *activity,
     saw_work = true;
 }
 
-/* The wait before `submitted` is short and steady, so it is stored from `queued`. */
 static void put_latencies(struct record *event, const kernel_record *kernel)
 {
     int64_t queued = (int64_t)kernel->queued, submitted = (int64_t)kernel->submitted;
@@ -294,8 +295,10 @@ static void emit_overhead(const CUpti_ActivityOverhead *overhead)
          "instrumentation"},
         {0, STORED_OVERHEAD_PROFILER, "CUPTI's own work"},
     };
-    /* Flushes are on threads that launch nothing. */
-    if (overhead->objectKind != CUPTI_ACTIVITY_OBJECT_THREAD ||
+    /* CUPTI's own threads flush and ask for buffers all the time, and hold nobody up. */
+    bool is_routine = (unsigned)overhead->overheadKind == BUFFER_REQUEST &&
+                      overhead->end - overhead->start < SLOW_REQUEST_NS;
+    if (is_routine || overhead->objectKind != CUPTI_ACTIVITY_OBJECT_THREAD ||
         overhead->overheadKind == CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH ||
         overhead->objectId.pt.threadId == capture_tid() ||
         !is_plausible((int64_t)overhead->start, (int64_t)overhead->end))
@@ -379,7 +382,7 @@ void activities_emit_losses(int64_t since, int64_t now)
     untimed = 0;
 }
 
-bool activities_saw_work(void)
+bool activities_are_silent(void)
 {
-    return saw_work;
+    return !saw_work && !refused;
 }

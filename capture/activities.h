@@ -25,6 +25,7 @@ void activity_emit(const CUpti_Activity *activity);
 void activity_emit_unfinished(const CUpti_Activity *activity, int64_t earliest);
 /* Emits what was lost in [since, now]. */
 void activities_emit_losses(int64_t since, int64_t now);
-bool activities_saw_work(void);
+/* Whether CUPTI agreed to record work, and has reported none. */
+bool activities_are_silent(void);
 
 #endif

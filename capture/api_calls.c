@@ -1,6 +1,7 @@
 #include "capture/api_calls.h"
 
 #include "capture/activities.h"
+#include "capture/buffers.h"
 #include "capture/flusher.h"
 #include "capture/hooks.h"
 #include "capture/stream_capture.h"
@@ -100,6 +101,9 @@ static void enter(struct host_thread *thread, const struct known_call *known,
     if (!depth || call->recorded)
         call->start = capture_now();
 
+    if (call->recorded &&
+        (known->type.class == CALL_LAUNCH || known->type.class == CALL_GRAPH_LAUNCH))
+        buffers_await_room();
     FEATURES_CALL(call_enter, call);
     if (call->stack)
         call->start = capture_now();

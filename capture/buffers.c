@@ -12,11 +12,19 @@ enum {
     BUFFER_COUNT = 160,
     RECORD_ALIGNMENT = 8,
     WAKE_AFTER_DELIVERIES = BUFFER_COUNT / 8,
+    CROWDED_COUNT = BUFFER_COUNT / 4 * 3,
+    PATIENCE_NS = 100000000,
+    STUCK_NS = 1000000000,
+    MAX_KIND = 256,
+    MAX_RECORD_BYTES = 1024,
     MAX_LISTED_UNFINISHED = 256,
     DRAIN_WAITS = 1000,       /* of a millisecond */
     OVERHEAD_DATA_SINCE = 22, /* CUPTI 12.4 */
     REFUSAL_SAFE_SINCE = 27,  /* CUPTI 12.9 */
 };
+
+/* Set in a record's kind until CUPTI has filled it in. */
+#define INCOMPLETE_KIND 0x80000000U
 
 enum buffer_state {
     BUFFER_FREE, /* and all zero */
@@ -29,20 +37,27 @@ static struct buffer {
     _Atomic(enum buffer_state) state;
     int64_t lent_at;
     size_t valid_bytes;
-    size_t last_slot_seen;                                /* plus 1 */
+    size_t end_seen;
     uint8_t emitted[BUFFER_BYTES / RECORD_ALIGNMENT / 8]; /* a bit for each offset */
 } buffers[BUFFER_COUNT];
 static _Alignas(4096) uint8_t memory[BUFFER_COUNT][BUFFER_BYTES];
 
-static atomic_size_t delivered_count;
+static atomic_size_t busy_count, delivered_count;
+static _Atomic int64_t last_full_delivery = 1;
 static _Atomic uint64_t discarded;
 static __typeof__(&cuptiActivityGetNextRecord) next_record;
+
+static void nap(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+}
 
 static uint8_t *claim(void)
 {
     for (size_t i = 0; i < BUFFER_COUNT; i++) {
         enum buffer_state expected = BUFFER_FREE;
         if (atomic_compare_exchange_strong(&buffers[i].state, &expected, BUFFER_CLAIMED)) {
+            busy_count++;
             buffers[i].lent_at = capture_now();
             buffers[i].state = BUFFER_LENT;
             return memory[i];
@@ -58,7 +73,7 @@ static void lend(uint8_t **bytes, size_t *size, size_t *max_records)
     for (int i = 0; !*bytes && delivered_count && i < DRAIN_WAITS && !flusher_is_this_thread();
          i++) {
         flusher_wake();
-        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+        nap();
         *bytes = claim();
     }
     /* CUPTI counts what it drops for want of a buffer, but old versions may crash instead. */
@@ -86,6 +101,8 @@ static void take_back(CUcontext context, uint32_t stream, uint8_t *bytes, size_t
         return;
     }
     buffers[index].valid_bytes = valid_bytes;
+    if (valid_bytes > BUFFER_BYTES / 2)
+        last_full_delivery = capture_now();
     size_t waiting = ++delivered_count;
     buffers[index].state = BUFFER_DELIVERED;
     if (waiting == WAKE_AFTER_DELIVERIES)
@@ -138,48 +155,95 @@ static void drain(size_t index, bool last)
     }
     memset(memory[index], 0, BUFFER_BYTES);
     memset(buffer->emitted, 0, sizeof buffer->emitted);
-    buffer->last_slot_seen = 0;
+    buffer->end_seen = 0;
     delivered_count--;
+    busy_count--;
     buffer->state = BUFFER_FREE;
+}
+
+/* The first that was lent after a time, or BUFFER_COUNT. */
+static size_t oldest(enum buffer_state state, int64_t after)
+{
+    size_t found = BUFFER_COUNT;
+    for (size_t i = 0; i < BUFFER_COUNT; i++)
+        if (buffers[i].state == state && buffers[i].lent_at > after &&
+            (found == BUFFER_COUNT || buffers[i].lent_at < buffers[found].lent_at))
+            found = i;
+    return found;
 }
 
 int64_t buffers_drain(bool last)
 {
     int64_t earliest = INT64_MAX;
-    for (;;) {
-        /* Oldest first, which keeps the stamps close and the reader's sort short. */
-        size_t oldest = BUFFER_COUNT;
-        for (size_t i = 0; i < BUFFER_COUNT; i++)
-            if (buffers[i].state == BUFFER_DELIVERED &&
-                (oldest == BUFFER_COUNT || buffers[i].lent_at < buffers[oldest].lent_at))
-                oldest = i;
-        if (oldest == BUFFER_COUNT)
-            return earliest;
-        if (buffers[oldest].lent_at < earliest)
-            earliest = buffers[oldest].lent_at;
-        drain(oldest, last);
+    /* In order, which keeps the stamps close and the reader's sort short. */
+    for (size_t left = BUFFER_COUNT, index; left > 0; left--) {
+        if ((index = oldest(BUFFER_DELIVERED, 0)) == BUFFER_COUNT)
+            break;
+        if (buffers[index].lent_at < earliest)
+            earliest = buffers[index].lent_at;
+        drain(index, last);
     }
+    return earliest;
 }
 
-/* A zero kind ends the walk. CUPTI may be writing the last record, so that waits a round. */
+/* CUPTI tells a record's size only by stepping over it, which it refuses for an incomplete one. */
+static size_t record_size(uint32_t kind)
+{
+    static uint16_t sizes[MAX_KIND];
+    if (kind == CUPTI_ACTIVITY_KIND_INVALID || kind >= MAX_KIND)
+        return 0;
+    if (!sizes[kind]) {
+        _Alignas(RECORD_ALIGNMENT) uint32_t kinds[MAX_RECORD_BYTES / sizeof(uint32_t)];
+        for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+            kinds[i] = kind;
+        CUpti_Activity *record = (CUpti_Activity *)kinds;
+        if (next_record((uint8_t *)kinds, sizeof kinds, &record) == CUPTI_SUCCESS)
+            sizes[kind] = (uint16_t)((uint8_t *)record - (uint8_t *)kinds);
+    }
+    return sizes[kind];
+}
+
+static uint32_t kind_at(size_t index, size_t offset)
+{
+    if (offset + sizeof(uint32_t) > BUFFER_BYTES)
+        return CUPTI_ACTIVITY_KIND_INVALID;
+    return __atomic_load_n((const uint32_t *)(memory[index] + offset), __ATOMIC_ACQUIRE);
+}
+
+static void list_unfinished(size_t index, size_t offset, size_t size)
+{
+    _Alignas(RECORD_ALIGNMENT) uint8_t copy[MAX_RECORD_BYTES];
+    CUpti_Activity *record = memcpy(copy, memory[index] + offset, size);
+    record->kind &= ~INCOMPLETE_KIND;
+    activity_emit_unfinished(record, buffers[index].lent_at);
+}
+
 static void read_withheld(size_t index, size_t *listed)
 {
-    CUpti_Activity *next = NULL;
-    bool more = next_record(memory[index], BUFFER_BYTES, &next) == CUPTI_SUCCESS && next->kind;
-    while (more) {
-        CUpti_Activity *record = next;
-        more = next_record(memory[index], BUFFER_BYTES, &next) == CUPTI_SUCCESS && next->kind;
+    struct buffer *buffer = &buffers[index];
+    for (size_t offset = 0, size; offset < BUFFER_BYTES; offset += size) {
+        uint32_t kind = kind_at(index, offset);
+        size = record_size(kind & ~INCOMPLETE_KIND);
+        if (!size || offset + size > BUFFER_BYTES)
+            return;
+        /* CUPTI may be writing the last record just now, so that one waits a round. */
+        if (!kind_at(index, offset + size) && buffer->end_seen != offset + size) {
+            buffer->end_seen = offset + size;
+            return;
+        }
+        const CUpti_Activity *record = (const CUpti_Activity *)(memory[index] + offset);
         if (was_emitted(index, record))
             continue;
-        enum activity_state state = activity_state(record);
-        size_t slot = slot_of(index, record);
-        if (!more && slot != buffers[index].last_slot_seen - 1) {
-            buffers[index].last_slot_seen = slot + 1;
-        } else if (state == ACTIVITY_COMPLETE) {
-            buffers[index].emitted[slot / 8] |= (uint8_t)(1 << slot % 8);
+        enum activity_state state =
+            kind & INCOMPLETE_KIND ? ACTIVITY_RUNNING : activity_state(record);
+        if (state == ACTIVITY_COMPLETE) {
+            size_t slot = slot_of(index, record);
+            buffer->emitted[slot / 8] |= (uint8_t)(1 << slot % 8);
             activity_emit(record);
-        } else if (state == ACTIVITY_RUNNING && ++*listed <= MAX_LISTED_UNFINISHED) {
-            activity_emit_unfinished(record, buffers[index].lent_at);
+        } else if (state == ACTIVITY_RUNNING) {
+            if (++*listed > MAX_LISTED_UNFINISHED)
+                continue;
+            list_unfinished(index, offset, size);
         }
     }
 }
@@ -187,15 +251,41 @@ static void read_withheld(size_t index, size_t *listed)
 void buffers_read_withheld(int64_t flushed)
 {
     size_t listed = 0;
-    for (size_t i = 0; i < BUFFER_COUNT; i++)
-        if (buffers[i].state == BUFFER_LENT && buffers[i].lent_at < flushed)
-            read_withheld(i, &listed);
+    int64_t after = 0;
+    for (size_t index; (index = oldest(BUFFER_LENT, after)) < BUFFER_COUNT;) {
+        after = buffers[index].lent_at;
+        if (after >= flushed)
+            break;
+        read_withheld(index, &listed);
+    }
 }
 
-bool buffers_have_news(void)
+static bool is_crowded(void)
 {
-    for (size_t i = 0; i < BUFFER_COUNT; i++)
-        if (buffers[i].state != BUFFER_FREE)
-            return true;
-    return false;
+    return atomic_load_explicit(&busy_count, memory_order_relaxed) > CROWDED_COUNT;
+}
+
+bool buffers_are_stuck(void)
+{
+    size_t index = oldest(BUFFER_LENT, 0);
+    return is_crowded() && index < BUFFER_COUNT &&
+           capture_now() - buffers[index].lent_at > STUCK_NS &&
+           capture_now() - last_full_delivery > STUCK_NS;
+}
+
+void buffers_await_room(void)
+{
+    static _Atomic int64_t gave_up_after;
+    /* Without progress the GPU may be waiting for this very thread. */
+    for (int64_t since = 0; is_crowded() && gave_up_after != last_full_delivery;) {
+        int64_t now = capture_now();
+        since = since > last_full_delivery ? since : now;
+        if (now - since > PATIENCE_NS) {
+            gave_up_after = last_full_delivery;
+            return;
+        }
+        activities_flush(false);
+        flusher_wake();
+        nap();
+    }
 }

@@ -13,11 +13,14 @@ CUptiResult buffers_start(void);
 int64_t buffers_drain(bool last);
 
 /*
- * CUPTI withholds a buffer while any operation in it is running, but fills in the others' times.
- * This emits those, and the running ones as unfinished, from buffers lent before `flushed`.
+ * CUPTI withholds a buffer while any operation in it is running. This emits the records that it has
+ * completed there, and the others as unfinished, from the buffers lent before `flushed`.
  */
 void buffers_read_withheld(int64_t flushed);
-bool buffers_have_news(void);
+/* Whether the pool is filling up behind an operation that does not end. */
+bool buffers_are_stuck(void);
+/* Before a launch. Holds it back while the pool is nearly full of work that is still to run. */
+void buffers_await_room(void);
 /* Records that had no room in the pool, since the last call. */
 uint64_t buffers_take_discarded(void);
 

@@ -16,7 +16,6 @@
 
 #define SECOND INT64_C(1000000000)
 #define TICK (SECOND / 5)
-#define QUIET_CHECKPOINT_INTERVAL (5 * SECOND)
 #define FINISH_DEADLINE (4 * SECOND) /* CUPTI's last flush has been known to hang */
 
 static sem_t wake, finished;
@@ -24,7 +23,7 @@ static atomic_bool is_running, is_finishing;
 static _Thread_local bool is_flusher;
 static enum stored_ending ending;
 static int64_t ended_at;
-static int64_t last_checkpoint, suspect_since;
+static int64_t suspect_since;
 
 void flusher_wake(void)
 {
@@ -59,16 +58,27 @@ static void drain(bool last)
         suspect_since = earliest;
 }
 
+/* Losing the times of the running work is better than losing all that is launched after it. */
+static bool must_let_go(void)
+{
+    static bool warned;
+    if (!buffers_are_stuck())
+        return false;
+    if (!warned)
+        message_incomplete("a very long kernel is missing from the trace, and what looks idle "
+                           "may be that kernel: CUPTI held back all later work until we let it go");
+    return warned = true;
+}
+
 /* Everything that has happened, then everything that is still going on. */
 static void collect(bool last)
 {
     int64_t now = capture_now();
-    activities_flush(last);
+    activities_flush(last || must_let_go());
     RECORD(checkpoint, RECORD_CHECKPOINT, VARINT_MAX_BYTES);
     record_stamp(&checkpoint, now, 0);
     put_uint(&checkpoint, !capture_is_recording());
     capture_emit(&checkpoint);
-    last_checkpoint = now;
 
     drain(last);
     if (!last)
@@ -82,18 +92,19 @@ static void collect(bool last)
 
 static void tick(void)
 {
-    if (writer_has_news() || buffers_have_news() ||
-        capture_now() - last_checkpoint > QUIET_CHECKPOINT_INTERVAL)
-        collect(false);
+    collect(false);
     FEATURES_CALL(tick);
     writer_flush();
 }
 
 static void finish(void)
 {
+    /* What comes without times before the forced flush is untimed, not unfinished. */
+    activities_flush(false);
+    drain(false);
     collect(true);
     FEATURES_CALL(stop);
-    if (api_calls_saw_launch() && !activities_saw_work())
+    if (api_calls_saw_launch() && activities_are_silent())
         message_incomplete("kernels were launched, but CUPTI reported none. It may be older than "
                            "the GPU: set GAPSCOPE_CUPTI to a newer libcupti");
     writer_flush();

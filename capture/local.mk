@@ -40,3 +40,18 @@ libgapscope_so_SOURCES += \
     capture/feature.h \
     capture/inject.c \
     src/model/calls.c
+
+if HAVE_CUDA
+check_PROGRAMS += tests/fake/workloads
+tests_fake_workloads_LDADD = $(FAKE_CUDA) tests/fake/libcupti.so.13 -ldl -lpthread
+
+# The shim and a program under ThreadSanitizer, which cannot be combined with the others.
+check_PROGRAMS += tests/fake/libgapscope-tsan.so tests/fake/workloads-tsan
+tests_fake_libgapscope_tsan_so_SOURCES = $(libgapscope_so_SOURCES)
+tests_fake_libgapscope_tsan_so_CFLAGS = $(libgapscope_so_CFLAGS) -fsanitize=thread
+tests_fake_libgapscope_tsan_so_LDFLAGS = $(libgapscope_so_LDFLAGS)
+tests_fake_libgapscope_tsan_so_LDADD = $(libgapscope_so_LDADD)
+tests_fake_workloads_tsan_SOURCES = tests/fake/workloads.c
+tests_fake_workloads_tsan_CFLAGS = $(WARNINGS) -fsanitize=thread
+tests_fake_workloads_tsan_LDADD = $(tests_fake_workloads_LDADD)
+endif

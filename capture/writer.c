@@ -41,7 +41,8 @@ static struct batch batches[2] = {
      false},
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* It spins first: a launch that slept here would cost many times the wait. */
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static pthread_cond_t emptied = PTHREAD_COND_INITIALIZER;
 static struct batch *filling = &batches[0];
 static struct {
@@ -124,7 +125,7 @@ static void forget_descriptions(void)
 
 void writer_forget_parent(void)
 {
-    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     chunk_body_clear(&filling->lasting);
     chunk_body_clear(&filling->events);
     forget_descriptions();
@@ -246,14 +247,6 @@ void writer_emit_unfinished(const struct record *description, int64_t start, uin
     RECORD(event, RECORD_UNFINISHED, 1);
     record_stamp(&event, start, correlation);
     writer_emit_described(description, &event);
-}
-
-bool writer_has_news(void)
-{
-    pthread_mutex_lock(&lock);
-    bool news = filling->lasting.length || filling->events.length;
-    pthread_mutex_unlock(&lock);
-    return news;
 }
 
 void writer_count_dropped(void)

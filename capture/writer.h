@@ -22,7 +22,6 @@ void writer_emit_unfinished(const struct record *description, int64_t start, uin
 void writer_count_dropped(void);
 
 /* The rest are for one thread, which is the flush thread once there is one. */
-bool writer_has_news(void);
 void writer_flush(void);
 /* Records that found no room since the last call. */
 uint64_t writer_take_dropped(void);

@@ -23,6 +23,7 @@ enum {
     OPTION_COUNTERS,
     OPTION_COUNTERS_INTERVAL,
     OPTION_UNIFIED_MEMORY,
+    OPTION_LATENCY,
     OPTION_CUPTI,
 };
 
@@ -127,6 +128,8 @@ static error_t parse_shim_option(int key, const char *argument, struct argp_stat
         return setenv("GAPSCOPE_COUNTERS", "1", 1);
     case OPTION_UNIFIED_MEMORY:
         return setenv("GAPSCOPE_UNIFIED_MEMORY", "1", 1);
+    case OPTION_LATENCY:
+        return setenv("GAPSCOPE_LATENCY", "1", 1);
     case OPTION_CUPTI:
         set_cupti(state, argument);
         return 0;
@@ -192,6 +195,7 @@ static const struct argp_option option_table[] = {
      "The same, every TIME: 100us to 1s (default 200us)", 3},
     {"unified-memory", OPTION_UNIFIED_MEMORY, NULL, 0,
      "Record unified memory's migrations and faults", 3},
+    {"latency", OPTION_LATENCY, NULL, 0, "Record when each kernel was queued and submitted", 3},
     {"cupti", OPTION_CUPTI, "FILE", 0, "Use this libcupti", 4},
     {0},
 };

@@ -214,6 +214,9 @@ static void warn_of_cut_processes(struct gaps_reader *reader)
             continue;
         }
         builder_edit_totals(builder)->complete = false;
+        if (gaps_has_unfinished_operations(process))
+            builder_warn(builder, "work shown as unfinished may have ended: CUPTI times none that "
+                                  "was launched after a kernel that still runs");
         if (++count <= MAX_NAMED_CUT_PROCESSES)
             builder_warn(builder,
                          "process %" PRId64 " did not end cleanly (it was killed, crashed, called "

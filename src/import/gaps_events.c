@@ -312,6 +312,14 @@ static void add_unfinished_operation(struct gaps_process *process, const struct 
                    (struct timing){start, progress->time, op->earliest.correlation});
 }
 
+bool gaps_has_unfinished_operations(const struct gaps_process *process)
+{
+    for (size_t i = 0; i < process->unfinished.count; i++)
+        if (is_operation(&process->unfinished.at[i].description))
+            return true;
+    return false;
+}
+
 void gaps_add_unfinished(struct gaps_process *process)
 {
     if (!process->unfinished.count)

@@ -68,6 +68,7 @@ uint32_t gaps_stream_on(struct gaps_process *process, uint64_t device, uint64_t 
 void gaps_read_lasting(struct gaps_process *process, struct fields *fields);
 void gaps_read_timed(struct gaps_process *process, struct fields *fields);
 
+bool gaps_has_unfinished_operations(const struct gaps_process *process);
 void gaps_add_unfinished(struct gaps_process *process);
 void gaps_process_free(struct gaps_process *process);
 

@@ -1,6 +1,7 @@
 /*
  * CUPTI's activity API. An operation's record is written as it is submitted, and gets its times
- * later; an unforced flush withholds any buffer with one that has none yet.
+ * later, in the order of submission unless a flush is forced. Until then its kind has the top bit
+ * set, and an unforced flush withholds its buffer.
  */
 #include "cupti_parts.h"
 
@@ -11,6 +12,7 @@
 #include <unistd.h>
 
 struct unfinished {
+    size_t record;
     size_t offset; /* of its start and end */
     uint64_t times[2];
     int64_t finish;
@@ -21,6 +23,7 @@ struct buffer {
     uint8_t *bytes;
     size_t size;
     size_t used;
+    size_t finished_count;
     size_t unfinished_count;
     struct unfinished unfinished[];
 };
@@ -39,30 +42,29 @@ static atomic_size_t record_sizes[CUPTI_ACTIVITY_KIND_COUNT];
 static atomic_size_t dropped;
 static atomic_uint flushes;
 
-static void fill_in_times(struct buffer *buffer)
+#define INCOMPLETE 0x80000000U
+
+/* Returns whether it got through them all. */
+static bool fill_in_times(struct buffer *buffer, bool forced)
 {
     int64_t now = fake_now();
-    size_t left = 0;
-    for (size_t i = 0; i < buffer->unfinished_count; i++) {
-        struct unfinished record = buffer->unfinished[i];
-        if (record.finish <= now)
-            memcpy(buffer->bytes + record.offset, record.times, sizeof record.times);
-        else
-            buffer->unfinished[left++] = record;
+    for (; buffer->finished_count < buffer->unfinished_count; buffer->finished_count++) {
+        const struct unfinished *record = &buffer->unfinished[buffer->finished_count];
+        if (record->finish <= now)
+            memcpy(buffer->bytes + record->offset, record->times, sizeof record->times);
+        else if (!forced)
+            return false;
+        __atomic_and_fetch((uint32_t *)(buffer->bytes + record->record), ~INCOMPLETE,
+                           __ATOMIC_RELEASE);
     }
-    buffer->unfinished_count = left;
+    return true;
 }
 
 static void deliver(bool forced)
 {
-    for (struct buffer **link = &oldest; *link;) {
-        struct buffer *buffer = *link;
-        fill_in_times(buffer);
-        if (buffer->unfinished_count && !forced) {
-            link = &buffer->next;
-            continue;
-        }
-        *link = buffer->next;
+    while (oldest && fill_in_times(oldest, forced)) {
+        struct buffer *buffer = oldest;
+        oldest = buffer->next;
         filling = buffer == filling ? NULL : filling;
         complete(NULL, 0, buffer->bytes, buffer->size, buffer->used);
         free(buffer);
@@ -93,7 +95,7 @@ static bool make_room(size_t wanted)
 void activity_add(const void *record, size_t size, size_t times_offset, int64_t finish)
 {
     static unsigned kernels;
-    CUpti_ActivityKind kind = ((const CUpti_Activity *)record)->kind;
+    uint32_t kind = ((const CUpti_Activity *)record)->kind;
     size_t padded = (size + 7) / 8 * 8;
     record_sizes[kind] = padded;
     pthread_mutex_lock(&lock);
@@ -108,12 +110,18 @@ void activity_add(const void *record, size_t size, size_t times_offset, int64_t 
     memcpy(copy, record, size);
     if (finish) {
         struct unfinished *unfinished = &filling->unfinished[filling->unfinished_count];
-        *unfinished = (struct unfinished){filling->used + times_offset, .finish = finish};
+        *unfinished =
+            (struct unfinished){filling->used, filling->used + times_offset, .finish = finish};
         memcpy(unfinished->times, copy + times_offset, sizeof unfinished->times);
         memset(copy + times_offset, 0, sizeof unfinished->times);
-        filling->unfinished_count += !(faulty && fake_fault("untimed"));
+        if (!(faulty && fake_fault("untimed"))) {
+            filling->unfinished_count++;
+            kind |= INCOMPLETE;
+        }
     }
-    memcpy(filling->bytes + filling->used, copy, size);
+    uint8_t *out = filling->bytes + filling->used;
+    memcpy(out + sizeof kind, copy + sizeof kind, size - sizeof kind);
+    __atomic_store_n((uint32_t *)out, kind, __ATOMIC_RELEASE);
     filling->used += padded;
     pthread_mutex_unlock(&lock);
 }
@@ -145,7 +153,8 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *bytes, size_t size, CUpti_Activi
     uint8_t *next = *record ? (uint8_t *)*record + record_sizes[(*record)->kind] : bytes;
     if (next + sizeof(CUpti_Activity) > bytes + size)
         return CUPTI_ERROR_MAX_LIMIT_REACHED;
-    if (((CUpti_Activity *)next)->kind == CUPTI_ACTIVITY_KIND_INVALID)
+    uint32_t kind = ((CUpti_Activity *)next)->kind;
+    if (kind == CUPTI_ACTIVITY_KIND_INVALID || kind & INCOMPLETE)
         return CUPTI_ERROR_INVALID_KIND;
     *record = (CUpti_Activity *)next;
     return CUPTI_SUCCESS;

@@ -24,12 +24,19 @@ def record_mishap(folder, name):
     return report(result.trace)
 
 
-@pytest.mark.parametrize("name", ["kill", "segv", "abort", "_exit", "kill-while-running"])
+@pytest.mark.parametrize("name", ["kill", "segv", "abort", "_exit"])
 def test_a_sudden_end_keeps_what_finished_a_second_before(name, tmp_path):
     result = record_mishap(tmp_path, name)
     assert kernel_counts(result)["done"] == 100
     assert not result["complete"]
     assert result["warnings"]
+
+
+def test_work_behind_a_long_kernel_is_unfinished_after_a_kill(tmp_path):
+    """CUPTI times nothing that was launched after a kernel that still runs."""
+    result = record_mishap(tmp_path, "kill-while-running")
+    assert (result["counts"]["kernels"], result["counts"]["unfinished"]) == (101, 101)
+    assert any("may have ended" in warning for warning in result["warnings"])
 
 
 def test_work_still_running_at_exit_is_unfinished(tmp_path):

@@ -1,0 +1,284 @@
+/* Small programs for the recorder's own tests, chosen by the first argument. */
+#include "fake_cuda.h"
+
+#include <cuda_profiler_api.h>
+#include <errno.h>
+#include <nvtx3/nvToolsExt.h>
+#include <nvtx3/nvToolsExtCudaRt.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define HOUR INT64_C(3600000000000)
+
+enum {
+    THREAD_COUNT = 4
+};
+
+static char **arguments;
+
+static int count_argument(void)
+{
+    return arguments[2] ? (int)strtol(arguments[2], NULL, 10) : 100;
+}
+
+static cudaStream_t new_stream(unsigned flags)
+{
+    cudaStream_t stream;
+    cudaStreamCreateWithFlags(&stream, flags);
+    return stream;
+}
+
+static void launch(const char *name, cudaStream_t stream, int count)
+{
+    for (int i = 0; i < count; i++)
+        fake_launch(name, stream, 100);
+    cudaStreamSynchronize(stream);
+}
+
+static void plain(void)
+{
+    launch("plain", NULL, count_argument());
+}
+
+static void streams(void)
+{
+    static char pageable[4096];
+    void *device, *pinned;
+    cudaMalloc(&device, sizeof pageable);
+    cudaMallocHost(&pinned, sizeof pageable);
+    cudaStream_t upload = new_stream(cudaStreamNonBlocking), compute = new_stream(0);
+    nvtxNameCudaStreamA(upload, "upload");
+    cudaEvent_t uploaded;
+    cudaEventCreate(&uploaded);
+
+    cudaMemcpyAsync(device, pinned, 1000, cudaMemcpyHostToDevice, upload);
+    cudaEventRecord(uploaded, upload);
+    cudaStreamWaitEvent(compute, uploaded, 0);
+    fake_launch("_Z5scalePf", compute, 12345);
+    fake_driver_launch("direct", compute, 500);
+    cudaMemsetAsync(device, 0, 64, compute);
+    cudaStreamSynchronize(compute);
+    cudaMemcpy(pageable, device, 2000, cudaMemcpyDeviceToHost);
+    cudaFreeHost(pinned);
+    cudaFree(device);
+}
+
+static void graph(void)
+{
+    cudaStream_t origin = new_stream(0), branch = new_stream(0);
+    cudaEvent_t event;
+    cudaGraph_t captured;
+    cudaGraphExec_t executable;
+    cudaEventCreate(&event);
+    cudaStreamBeginCapture(origin, cudaStreamCaptureModeGlobal);
+    fake_launch("first", origin, 1000);
+    cudaEventRecord(event, origin);
+    cudaStreamWaitEvent(branch, event, 0);
+    fake_launch("second", branch, 1000);
+    cudaEventRecord(event, branch);
+    cudaStreamWaitEvent(origin, event, 0);
+    cudaStreamEndCapture(origin, &captured);
+    cudaGraphInstantiate(&executable, captured, 0);
+    for (int i = 0; i < 3; i++)
+        cudaGraphLaunch(executable, origin);
+    launch("afterwards", branch, 1);
+    cudaDeviceSynchronize();
+}
+
+static void *work_in_thread(void *unused)
+{
+    pthread_setname_np(pthread_self(), "worker");
+    cudaStream_t stream = new_stream(cudaStreamNonBlocking);
+    for (int half = 0; half < 2; half++) {
+        nvtxRangePushA("half");
+        launch("threaded", stream, count_argument() / 2);
+        nvtxRangePop();
+        fake_await_flush();
+    }
+    return unused;
+}
+
+static void threads(void)
+{
+    cudaFree(NULL);
+    nvtxMarkA("begin");
+    pthread_t workers[THREAD_COUNT];
+    for (int i = 0; i < THREAD_COUNT; i++)
+        pthread_create(&workers[i], NULL, work_in_thread, NULL);
+    for (int i = 0; i < THREAD_COUNT; i++)
+        pthread_join(workers[i], NULL);
+}
+
+static void in_child(void (*work)(void))
+{
+    if (fork() == 0) {
+        work();
+        exit(0);
+    }
+    int status;
+    if (wait(&status) < 0 || status != 0)
+        exit(1);
+}
+
+static void exec_plain(void)
+{
+    execl(arguments[0], arguments[0], "plain", (char *)NULL);
+}
+
+static void only_nvtx(void)
+{
+    nvtxRangePushA("no CUDA");
+    nvtxRangePop();
+}
+
+static void forks(void)
+{
+    nvtxMarkA("before the fork");
+    in_child(plain);
+    plain();
+    in_child(only_nvtx);
+    in_child(exec_plain);
+    plain();
+}
+
+static void nvtx(void)
+{
+    nvtxRangePushA("before CUDA");
+    nvtxNameOsThreadA((uint32_t)gettid(), "a name longer than the kernel keeps");
+    nvtxDomainHandle_t domain = nvtxDomainCreateA("library");
+    nvtxEventAttributes_t attributes = {.version = NVTX_VERSION,
+                                        .size = sizeof attributes,
+                                        .messageType = NVTX_MESSAGE_TYPE_REGISTERED,
+                                        .message.registered =
+                                            nvtxDomainRegisterStringA(domain, "registered")};
+    nvtxDomainRangePushEx(domain, &attributes);
+    nvtxRangeId_t started = nvtxRangeStartW(L"wide \u00e9\u4e16\U0001F600");
+    plain();
+    nvtxRangePop();
+    nvtxMarkA("mark");
+    nvtxDomainRangePop(domain);
+    nvtxRangeEnd(started);
+    nvtxRangePop(); /* one too many */
+    nvtxRangePushA("left open");
+}
+
+static void ranges(void)
+{
+    for (int i = 0; i < 2; i++) {
+        launch("outside", NULL, 5);
+        cudaProfilerStart();
+        launch("profiled", NULL, 3);
+        cudaProfilerStop();
+        nvtxRangePushA("chosen");
+        launch("in_range", NULL, 2);
+        nvtxRangePop();
+    }
+    fake_launch("outside", NULL, HOUR);
+}
+
+static void still_running(void)
+{
+    plain();
+    fake_launch("endless", NULL, HOUR);
+    fake_launch("queued", NULL, 100);
+}
+
+static void *kill_soon(void *unused)
+{
+    fake_await_flush();
+    fake_await_flush();
+    kill(getpid(), SIGKILL);
+    return unused;
+}
+
+static void killed_while_waiting(void)
+{
+    still_running();
+    pthread_t killer;
+    pthread_create(&killer, NULL, kill_soon, NULL);
+    cudaDeviceSynchronize();
+}
+
+static void behind_a_long_kernel(void)
+{
+    fake_launch("endless", new_stream(cudaStreamNonBlocking), HOUR);
+    cudaStream_t stream = new_stream(cudaStreamNonBlocking);
+    launch("plain", stream, count_argument());
+    for (int i = 0; i < 5; i++)
+        fake_await_flush();
+    launch("plain", stream, count_argument());
+}
+
+static void far_ahead(void)
+{
+    for (int i = count_argument(); i > 0; i--)
+        fake_launch("slow", NULL, 5000);
+    cudaDeviceSynchronize();
+}
+
+static void ignore_callback(void *data, CUpti_CallbackDomain domain, CUpti_CallbackId cbid,
+                            const void *details)
+{
+    (void)data, (void)domain, (void)cbid, (void)details;
+}
+
+static void own_profiler(void)
+{
+    plain();
+    CUpti_SubscriberHandle subscriber;
+    printf("subscribed: %d\n", cuptiSubscribe(&subscriber, ignore_callback, NULL));
+    launch("theirs", NULL, 1);
+}
+
+/* As a daemon does, and then takes the numbers for files of its own. */
+static void closes_descriptors(void)
+{
+    plain();
+    for (int descriptor = STDERR_FILENO + 1; descriptor < 16; descriptor++)
+        dup2(STDOUT_FILENO, descriptor);
+    if (chdir("/") != 0)
+        exit(1);
+    errno = EDOM;
+    plain();
+    printf("errno kept: %d\n", errno == EDOM);
+}
+
+int main(int argc, char **argv)
+{
+#define WORKLOAD(name) \
+    {                  \
+#name, name    \
+    }
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } workloads[] = {
+        WORKLOAD(plain),
+        WORKLOAD(streams),
+        WORKLOAD(graph),
+        WORKLOAD(threads),
+        WORKLOAD(forks),
+        WORKLOAD(only_nvtx),
+        WORKLOAD(nvtx),
+        WORKLOAD(ranges),
+        WORKLOAD(still_running),
+        WORKLOAD(killed_while_waiting),
+        WORKLOAD(behind_a_long_kernel),
+        WORKLOAD(far_ahead),
+        WORKLOAD(own_profiler),
+        WORKLOAD(closes_descriptors),
+    };
+    arguments = argv;
+    for (size_t i = 0; argc > 1 && i < sizeof workloads / sizeof *workloads; i++) {
+        if (strcmp(argv[1], workloads[i].name) == 0) {
+            workloads[i].run();
+            return 0;
+        }
+    }
+    return 2;
+}
