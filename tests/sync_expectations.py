@@ -23,8 +23,9 @@ def marked_lines(source: Path, mark: str) -> dict[str, int]:
     return lines
 
 
-def errors(trace: Path) -> list[dict[str, str]]:
-    return [finding for finding in report(trace)["findings"] if finding["severity"] == "error"]
+def errors(trace: Path, *options: str) -> list[dict[str, str]]:
+    findings = report(*options, trace)["findings"]
+    return [finding for finding in findings if finding["severity"] == "error"]
 
 
 def assert_races(trace: Path, source: Path) -> dict[str, dict[str, str]]:
@@ -84,7 +85,7 @@ def assert_wording_in_c(races):
     assert "waits for another stream" in races["wrong_stream"]["evidence"]
     assert "not recorded behind that copy" in races["event_before_copy"]["evidence"]
     assert "happened to finish in time" in races["finished_in_time"]["evidence"]
-    assert "fwrite read byte 0" in races["written_to_file"]["evidence"]
+    assert "fwrite() read byte 0" in races["written_to_file"]["evidence"]
     assert races["early_read"]["call"] == "cudaMemcpyAsync"
 
 

@@ -51,6 +51,11 @@ def test_the_program_behaves_as_without_the_check(tmp_path, scenario):
     assert_guest(check(tmp_path, "sync_guest", scenario), scenario)
 
 
+@pytest.mark.skipif(SANITIZED, reason="the sanitizer replaces malloc")
+def test_a_large_registered_block_is_guarded_from_its_first_byte(tmp_path):
+    assert len(errors(check(tmp_path, "sync_guest", "large_block").trace)) == 1
+
+
 def test_unwatched_copies_are_counted(tmp_path):
     warnings = report(check(tmp_path, "sync_guest", "many_copies").trace)["warnings"]
     assert any("could not watch 904 of 5,000" in warning for warning in warnings)

@@ -239,6 +239,15 @@ static void registered_stack(void)
     CHECK(cudaHostUnregister(local));
 }
 
+static void large_block(void)
+{
+    static char *block;
+    block = (char *)malloc(64 << 20);
+    CHECK(cudaHostRegister(block, 64 << 20, 0));
+    DOWNLOAD(block, 8, stream);
+    seen = block[0];
+}
+
 static void many_copies(void)
 {
     for (size_t i = 0; i < 5000; i++)
@@ -283,8 +292,8 @@ static const struct {
     SCENARIO(stack_overflow),   SCENARIO(abort_after_race), SCENARIO(quit_after_race),
     SCENARIO(system_calls),     SCENARIO(blocked_read),     SCENARIO(asynchronous_io),
     SCENARIO(forked_child),     SCENARIO(driver_access),    SCENARIO(shared_page),
-    SCENARIO(registered_stack), SCENARIO(many_copies),      SCENARIO(unneeded_wait),
-    SCENARIO(captured_copy),    SCENARIO(lock_on_page),
+    SCENARIO(registered_stack), SCENARIO(many_copies),      SCENARIO(large_block),
+    SCENARIO(unneeded_wait),    SCENARIO(captured_copy),    SCENARIO(lock_on_page),
 };
 
 int main(int argc, char **argv)

@@ -154,17 +154,13 @@ static void device_copy_is_no_wait(void)
 
 static void registered_memory(void)
 {
-#ifdef __SANITIZE_ADDRESS__ /* its blocks share their first page */
-    char *block = (char *)aligned_alloc(PAGE, BYTES);
-#else
     char *block = (char *)malloc(BYTES);
-#endif
     CHECK(cudaHostRegister(block, BYTES, 0));
     keep_busy(stream);
     DOWNLOAD(block, BYTES, stream); /* copy */
     if (fixed)
         CHECK(cudaHostUnregister(block));
-    memcpy(host, block, seen + 100); /* race */
+    memcpy(host, block + PAGE, seen + 100); /* race */
     seen = host[0];
     expect(FILL);
     if (!fixed)

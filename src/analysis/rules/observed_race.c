@@ -124,8 +124,11 @@ static void evidence(struct prose *prose, const struct subject *subject)
 {
     const struct trace *trace = subject->trace;
     const struct hazard *hazard = hazard_of(subject);
-    say(prose, "Observed: %s %s byte %s of the %s at 0x%" PRIx64 " before a wait for the copy %s",
-        hazard->system_call != NO_STRING ? trace_string(trace, hazard->system_call) : "the host",
+    if (hazard->system_call != NO_STRING)
+        say(prose, "Observed: %s()", trace_string(trace, hazard->system_call));
+    else
+        say(prose, "Observed: the host");
+    say(prose, " %s byte %s of the %s at 0x%" PRIx64 " before a wait for the copy %s",
         hazard->kind == HAZARD_READ_OF_DESTINATION ? "read" : "changed",
         show_count((uint64_t)hazard->offset).text, show_bytes(hazard->bytes).text, hazard->buffer,
         hazard->kind == HAZARD_WRITE_TO_SOURCE ? "from it" : "into it");
