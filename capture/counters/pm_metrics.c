@@ -20,9 +20,9 @@ enum {
     DRAM_KINDS = 1 << COUNTER_DRAM_BANDWIDTH | 1 << COUNTER_DRAM_SHARE,
 };
 
-/* Best first. Integrated GPUs have no DRAM counters, and Turing reads one SM counter at a time. */
+/* Best first. Integrated GPUs have no DRAM counters, and Turing reads few at a time. */
 static const unsigned choices[] = {SM_KINDS | DRAM_KINDS, SM_KINDS,
-                                   1 << COUNTER_SM_ACTIVE | DRAM_KINDS};
+                                   1 << COUNTER_SM_ACTIVE | 1 << COUNTER_DRAM_BANDWIDTH};
 
 bool pm_allocate(uint8_t **buffer, size_t size, struct pm_failure *failure)
 {

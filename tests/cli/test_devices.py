@@ -122,7 +122,7 @@ def test_refused_counters_are_explained_and_the_rest_is_recorded(tmp_path, fault
 
 def test_a_gpu_that_cannot_sample_everything_samples_what_it_can(tmp_path):
     result = record_use(tmp_path, "--counters", faults="counters-one-per-pass")
-    expected = SAMPLED | {"achieved_occupancy": None, "tensor_active": None}
+    expected = SAMPLED | {"achieved_occupancy": None, "tensor_active": None, "dram_share": None}
     assert kernels_of(result.trace)["work"]["counters"] == pytest.approx(expected, rel=1e-4)
     assert "only some of the counters" in result.stderr
 
