@@ -10,7 +10,9 @@
 #include <unistd.h>
 
 enum {
-    READING_INTERVAL_NS = 250000, /* a reading is a system call */
+    /* A reading is a system call, so there are few. */
+    PAUSE_NS = 250000,
+    READING_INTERVAL_NS = 1000000,
     NOTICEABLE_ABSENCE_NS = 20000,
     LONG_ABSENCE_NS = 500000,
     MAX_UNWRITTEN_NS = 100000000,
@@ -121,13 +123,16 @@ static void take_reading(struct cpu_clock *clock, const struct call *call, bool 
 
 void cpu_clock_call_enter(struct cpu_clock *clock, const struct call *call)
 {
-    if (call->start - clock->last_exit >= READING_INTERVAL_NS + resolution)
+    if (call->start - clock->last_exit >= PAUSE_NS + resolution)
         take_reading(clock, call, true);
 }
 
 void cpu_clock_call_exit(struct cpu_clock *clock, const struct call *call)
 {
     clock->last_exit = call->end;
-    if (call->end - clock->latest.time >= READING_INTERVAL_NS + resolution / 8)
+    /* Most pauses that matter follow a wait. */
+    bool waited = call_is_sync(call->type->class) || call->end - call->start >= PAUSE_NS;
+    int64_t interval = waited ? PAUSE_NS : READING_INTERVAL_NS;
+    if (call->end - clock->latest.time >= interval + resolution / 8)
         take_reading(clock, call, false);
 }

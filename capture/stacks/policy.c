@@ -10,8 +10,8 @@ enum {
     LAUNCH_STRIDE = 509,
     /* Each nanosecond spent on a stack takes this many of the thread's to pay off. */
     WAIT_PRICE = 8,
-    LAUNCH_PRICE = 300,
-    CREDIT_NS = 100000000,
+    LAUNCH_PRICE = 500,
+    CREDIT_NS = 200000000,
     /* More than this is a page fault or another process's turn, not the stack's own cost. */
     MAX_CHARGE_NS = 250000,
 };

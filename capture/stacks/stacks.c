@@ -16,7 +16,8 @@
 #include <sys/prctl.h>
 
 enum {
-    SLOW_STACK_NS = 10000
+    SLOW_STACK_NS = 10000,
+    REHEARSALS = 256,
 };
 
 static enum {
@@ -29,6 +30,7 @@ struct thread_state {
     bool known;
     bool is_main;
     bool runs_backward; /* PyTorch's autograd thread */
+    unsigned rehearsals;
     struct address_range stack;
     struct stack_policy policy;
     struct cpu_clock clock;
@@ -201,10 +203,24 @@ static void call_enter(struct call *call)
         give_stack(thread, call, call->start);
 }
 
+/* The first stacks read unwind tables from disk: better before a --range or --delay ends. */
+static void rehearse(const struct call *call)
+{
+    if (mode != STACKS_NONE && call->type->class == CALL_LAUNCH &&
+        this_thread.rehearsals < REHEARSALS) {
+        this_thread.rehearsals++;
+        stacks_take();
+    }
+}
+
 static void call_exit(struct call *call)
 {
-    if (call->depth > 0 || !call->recorded)
+    if (call->depth > 0)
         return;
+    if (!call->recorded) {
+        rehearse(call);
+        return;
+    }
     struct thread_state *thread = get_thread();
     bool wanted =
         mode == STACKS_ALL ||

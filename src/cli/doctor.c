@@ -23,7 +23,7 @@ enum {
 
 struct doctor_options {
     bool measure;
-    const char *output;
+    char *output;
 };
 
 /* Each check leaves what it found, good or bad, in `result`. */
