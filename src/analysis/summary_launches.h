@@ -2,6 +2,7 @@
 #ifndef GAPSCOPE_ANALYSIS_SUMMARY_LAUNCHES_H
 #define GAPSCOPE_ANALYSIS_SUMMARY_LAUNCHES_H
 
+#include "base/arith.h"
 #include "model/trace.h"
 
 struct launch_total {
@@ -30,11 +31,5 @@ void launch_list_gather(struct launch_list *list, const struct trace *trace, uin
 /* Sums the launches in [from, to). `*cursor` starts at 0, and `from` must never go back. */
 struct launch_total launch_list_sum(const struct launch_list *list, size_t *cursor, int64_t from,
                                     int64_t to);
-
-/* Sums of many durations stop at the largest value, which only a damaged trace reaches. */
-static inline int64_t add_saturating(int64_t sum, int64_t amount)
-{
-    return __builtin_add_overflow(sum, amount, &sum) ? INT64_MAX : sum;
-}
 
 #endif

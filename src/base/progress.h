@@ -7,9 +7,9 @@
 #include <stdint.h>
 
 struct progress {
-    _Atomic(const char *) stage; /* a literal, such as "reading" */
     _Atomic uint64_t done;
-    _Atomic uint64_t total; /* 0 where unknown */
+    _Atomic uint64_t total;      /* 0 where unknown */
+    _Atomic(const char *) stage; /* a literal, such as "reading" */
     atomic_bool cancelled;
 };
 
