@@ -115,9 +115,11 @@ static void drain_ring(struct sampled_thread *thread, struct python_thread pytho
         if (python.state && (blocked || now - sample.time > 2 * PERIOD_NS))
             continue;
         struct snapshot snapshot = {sample.registers, sample.memory, .python = python};
-        int64_t time = python.state ? now : sample.time;
-        add_sighting(thread,
-                     (struct sighting){time - PERIOD_NS, time, define(snapshot, false), false});
+        struct sighting seen = {sample.time - PERIOD_NS, sample.time, define(snapshot, false),
+                                false};
+        if (python.state) /* one a visit, which also stands for a visit that found none */
+            seen = (struct sighting){now - 2 * PERIOD_NS, now, seen.stack, false};
+        add_sighting(thread, seen);
     }
 }
 

@@ -10,7 +10,10 @@
 #include <stdlib.h>
 
 enum {
-    MAX_DEPTH = 1024
+    MAX_DEPTH = 1024,
+    /* Inlining multiplies frames. Past these, which only a forged file reaches, it is left out. */
+    INLINED_PER_FRAME = 8,
+    INLINED_FOR_FREE = 1 << 20,
 };
 
 /* Consecutive elements of an array. */
@@ -33,6 +36,7 @@ struct stacks_reader {
     VEC(uint32_t) frames;
     VEC(struct waiting_stack) waiting;
     VEC(uint64_t) numbers;
+    int64_t inlined_debt;
 };
 
 static void begin_expansion(struct stacks_reader *reader, uint64_t number)
@@ -192,6 +196,9 @@ static void define_waiting_stacks(struct gaps_process *process, void *state)
         size_t depth = 0;
         for (uint32_t n = 0; n < waiting.numbers.count; n++) {
             struct run run = expansion(reader, reader->numbers.at[waiting.numbers.first + n]);
+            if (reader->inlined_debt > INLINED_FOR_FREE && run.count > 1)
+                run.count = 1;
+            reader->inlined_debt += (int64_t)run.count - 1 - INLINED_PER_FRAME;
             for (uint32_t k = 0; k < run.count && depth < MAX_DEPTH; k++)
                 frames[depth++] = reader->frames.at[run.first + k];
         }

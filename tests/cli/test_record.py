@@ -1,6 +1,6 @@
 """`gapscope record` as a launcher, and `gapscope doctor`."""
 
-import ctypes.util
+import ctypes
 import os
 import pty
 import re
@@ -8,7 +8,7 @@ import shutil
 import signal
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 from fake import FAKE, environment, program, record
@@ -212,6 +212,8 @@ def test_doctor_names_the_obstacle(tmp_path, arguments, faults, variables, subje
     assert re.findall(r"^FAIL (\w+)", output, re.MULTILINE) == [subject]
 
 
-@pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="this machine has a driver")
 def test_doctor_without_a_driver():
+    with suppress(OSError):
+        ctypes.CDLL("libcuda.so.1")
+        pytest.skip("this machine has a driver")
     assert "no NVIDIA driver" in gapscope("doctor", status=2).stdout

@@ -16,6 +16,7 @@ def start(terminal):
 def test_the_timeline_follows_the_program_to_its_end(terminal, tmp_path):
     try:
         start(terminal)
+        terminal.expect("(steady.c:")
     finally:
         (tmp_path / "stop").touch()
     terminal.expect("exited")

@@ -1,5 +1,6 @@
 #include "import/symbols/catalog.h"
 
+#include "base/arith.h"
 #include "base/error.h"
 #include "base/sort.h"
 #include "format/stack_records.h"
@@ -14,7 +15,8 @@ static void read_module(struct catalog *catalog, uint64_t number, struct fields 
 {
     struct bytes path = get_bytes(fields);
     struct bytes id = get_bytes(fields);
-    struct module_identity module = {.path = xasprintf("%.*s", (int)path.length, path.at)};
+    struct module_identity module = {
+        .path = xasprintf("%.*s", (int)min64((int64_t)path.length, MAX_STORED_NAME), path.at)};
     module.build_id_size = id.length < MAX_BUILD_ID ? id.length : MAX_BUILD_ID;
     memcpy(module.build_id, id.at, module.build_id_size);
     module.file_size = get_uint(fields);
