@@ -19,3 +19,5 @@ libcore_a_SOURCES += \
     src/import/gaps_process.c \
     src/import/gaps_process.h \
     src/import/gaps_extension.h
+
+check_PROGRAMS += tests/unit/test_gaps_file
