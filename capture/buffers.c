@@ -1,6 +1,7 @@
 #include "capture/buffers.h"
 
 #include "capture/activities.h"
+#include "capture/activity_records.h"
 #include "capture/flusher.h"
 
 #include <stdatomic.h>
@@ -9,12 +10,10 @@
 
 enum {
     BUFFER_BYTES = 256 << 10,
-    BUFFER_COUNT = 160,
+    BUFFER_COUNT = 128,
     RECORD_ALIGNMENT = 8,
     WAKE_AFTER_DELIVERIES = BUFFER_COUNT / 8,
     CROWDED_COUNT = BUFFER_COUNT / 4 * 3,
-    PATIENCE_NS = 100000000,
-    STUCK_NS = 1000000000,
     MAX_KIND = 256,
     MAX_RECORD_BYTES = 1024,
     MAX_LISTED_UNFINISHED = 256,
@@ -23,6 +22,7 @@ enum {
     REFUSAL_SAFE_SINCE = 27,  /* CUPTI 12.9 */
 };
 
+#define STUCK_NS INT64_C(3000000000)
 /* Set in a record's kind until CUPTI has filled it in. */
 #define INCOMPLETE_KIND 0x80000000U
 
@@ -35,7 +35,7 @@ enum buffer_state {
 
 static struct buffer {
     _Atomic(enum buffer_state) state;
-    int64_t lent_at;
+    _Atomic int64_t lent_at;
     size_t valid_bytes;
     size_t end_seen;
     uint8_t emitted[BUFFER_BYTES / RECORD_ALIGNMENT / 8]; /* a bit for each offset */
@@ -43,7 +43,7 @@ static struct buffer {
 static _Alignas(4096) uint8_t memory[BUFFER_COUNT][BUFFER_BYTES];
 
 static atomic_size_t busy_count, delivered_count;
-static _Atomic int64_t last_full_delivery = 1;
+static _Atomic int64_t last_progress; /* when an operation was last seen to have ended */
 static _Atomic uint64_t discarded;
 static __typeof__(&cuptiActivityGetNextRecord) next_record;
 
@@ -101,8 +101,6 @@ static void take_back(CUcontext context, uint32_t stream, uint8_t *bytes, size_t
         return;
     }
     buffers[index].valid_bytes = valid_bytes;
-    if (valid_bytes > BUFFER_BYTES / 2)
-        last_full_delivery = capture_now();
     size_t waiting = ++delivered_count;
     buffers[index].state = BUFFER_DELIVERED;
     if (waiting == WAKE_AFTER_DELIVERIES)
@@ -144,15 +142,18 @@ static void free_attachment(CUpti_Activity *record)
 static void drain(size_t index, bool last)
 {
     struct buffer *buffer = &buffers[index];
+    bool progress = false;
     for (CUpti_Activity *record = NULL;
          buffer->valid_bytes &&
          next_record(memory[index], buffer->valid_bytes, &record) == CUPTI_SUCCESS;) {
         if (last && activity_state(record) == ACTIVITY_RUNNING)
             activity_emit_unfinished(record, buffer->lent_at);
         else if (!was_emitted(index, record))
-            activity_emit(record);
+            progress |= activity_emit(record);
         free_attachment(record);
     }
+    if (progress)
+        last_progress = capture_now();
     memset(memory[index], 0, BUFFER_BYTES);
     memset(buffer->emitted, 0, sizeof buffer->emitted);
     buffer->end_seen = 0;
@@ -239,7 +240,8 @@ static void read_withheld(size_t index, size_t *listed)
         if (state == ACTIVITY_COMPLETE) {
             size_t slot = slot_of(index, record);
             buffer->emitted[slot / 8] |= (uint8_t)(1 << slot % 8);
-            activity_emit(record);
+            if (activity_emit(record))
+                last_progress = capture_now();
         } else if (state == ACTIVITY_RUNNING) {
             if (++*listed > MAX_LISTED_UNFINISHED)
                 continue;
@@ -265,27 +267,31 @@ static bool is_crowded(void)
     return atomic_load_explicit(&busy_count, memory_order_relaxed) > CROWDED_COUNT;
 }
 
-bool buffers_are_stuck(void)
+static int64_t time_without_progress(void)
 {
     size_t index = oldest(BUFFER_LENT, 0);
-    return is_crowded() && index < BUFFER_COUNT &&
-           capture_now() - buffers[index].lent_at > STUCK_NS &&
-           capture_now() - last_full_delivery > STUCK_NS;
+    int64_t lent_at = index < BUFFER_COUNT ? buffers[index].lent_at : capture_now();
+    return capture_now() - (lent_at > last_progress ? lent_at : last_progress);
+}
+
+bool buffers_are_stuck(void)
+{
+    return is_crowded() && time_without_progress() > STUCK_NS;
 }
 
 void buffers_await_room(void)
 {
-    static _Atomic int64_t gave_up_after;
-    /* Without progress the GPU may be waiting for this very thread. */
-    for (int64_t since = 0; is_crowded() && gave_up_after != last_full_delivery;) {
-        int64_t now = capture_now();
-        since = since > last_full_delivery ? since : now;
-        if (now - since > PATIENCE_NS) {
-            gave_up_after = last_full_delivery;
-            return;
-        }
+    if (!is_crowded())
+        return;
+    /* If the GPU is waiting for this very thread, the flush thread soon frees the pool by force. */
+    int64_t start = capture_now();
+    bool stuck = false;
+    while (is_crowded() && flusher_is_alive()) {
+        stuck |= buffers_are_stuck();
         activities_flush(false);
         flusher_wake();
         nap();
     }
+    overhead_emit(capture_tid(), stuck ? STORED_OVERHEAD_PROFILER : STORED_OVERHEAD_QUEUE_FULL,
+                  "waiting for the recorder's buffers", start, capture_now());
 }

@@ -23,12 +23,18 @@ static atomic_bool is_running, is_finishing;
 static _Thread_local bool is_flusher;
 static enum stored_ending ending;
 static int64_t ended_at;
-static int64_t suspect_since;
+static int64_t suspect_since; /* what is lost next was launched after this */
+static _Atomic int64_t next_tick;
 
 void flusher_wake(void)
 {
     if (is_running)
         sem_post(&wake);
+}
+
+bool flusher_is_alive(void)
+{
+    return !is_finishing && !writer_is_closed() && capture_now() - next_tick < FINISH_DEADLINE;
 }
 
 bool flusher_is_this_thread(void)
@@ -118,7 +124,6 @@ static void *run(void *unused)
 {
     is_flusher = true;
     pthread_setname_np(pthread_self(), "gapscope");
-    int64_t next_tick = capture_now() + TICK;
     while (!is_finishing && !writer_is_closed()) {
         int64_t window_change = window_update();
         bool woken = await(&wake, window_change < next_tick ? window_change : next_tick);
@@ -144,6 +149,7 @@ static void *run(void *unused)
 bool flusher_start(void)
 {
     suspect_since = capture_now();
+    next_tick = suspect_since + TICK;
     sem_init(&wake, 0, 0);
     sem_init(&finished, 0, 0);
     /* The program's signals are for its own threads. */

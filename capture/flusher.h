@@ -8,6 +8,8 @@ bool flusher_start(void);
 /* Asks for an early write. It takes no lock. */
 void flusher_wake(void);
 bool flusher_is_this_thread(void);
+/* False once it has ended, or has been held up for seconds. */
+bool flusher_is_alive(void);
 /* Has the last records written, and waits a few seconds for that. */
 void flusher_finish(enum stored_ending ending);
 

@@ -32,14 +32,24 @@ static uint64_t session; /* the wall-clock time at which the run began */
 static int64_t started;
 static pthread_once_t prepared = PTHREAD_ONCE_INIT;
 
+static void explain_absence(void)
+{
+    if (driver_symbol("cuInit"))
+        message_print("not recording: another profiler is attached through CUDA_INJECTION64_PATH. "
+                      "Run without it, or unset that variable");
+}
+
 /* Runs in every shell and helper too, so it only sets the variables that the rest hangs on. */
 __attribute__((constructor)) static void announce(void)
 {
     started = capture_now();
+    const char *injected = getenv("CUDA_INJECTION64_PATH");
+    if (injected && *injected && !strstr(injected, "libgapscope"))
+        atexit(explain_absence);
     Dl_info self;
     char path[PATH_MAX];
     if (dladdr((void *)announce, &self) && realpath(self.dli_fname, path)) {
-        setenv("CUDA_INJECTION64_PATH", path, 0);
+        setenv("CUDA_INJECTION64_PATH", path, !injected || !*injected);
         setenv("NVTX_INJECTION64_PATH", path, 0);
     }
     char text[32];

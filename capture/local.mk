@@ -12,6 +12,8 @@ libgapscope_so_SOURCES += \
     $(FORMAT_WRITER) \
     capture/activities.c \
     capture/activities.h \
+    capture/activity_records.c \
+    capture/activity_records.h \
     capture/api_calls.c \
     capture/api_calls.h \
     capture/buffers.c \

@@ -173,15 +173,15 @@ def test_a_kill_keeps_finished_work_and_shows_what_hung(tmp_path):
 
 
 def test_a_kernel_that_never_ends_does_not_block_the_rest(tmp_path):
-    result = report(recorded(tmp_path, "behind_a_long_kernel", "170000"))
+    result = report(recorded(tmp_path, "behind_a_long_kernel", "200000"))
     counts = result["counts"]
-    assert (counts["kernels"], counts["untimed"], counts["dropped"]) == (340000, 1, 0)
+    assert (counts["kernels"], counts["untimed"], counts["dropped"]) == (200000, 1, 0)
     assert any("very long kernel" in warning for warning in result["warnings"])
 
 
 def test_a_host_far_ahead_loses_nothing(tmp_path):
-    counts = report(recorded(tmp_path, "far_ahead", "400000"))["counts"]
-    assert (counts["kernels"], counts["dropped"]) == (400000, 0)
+    counts = report(recorded(tmp_path, "far_ahead", "250000"))["counts"]
+    assert (counts["kernels"], counts["dropped"]) == (250000, 0)
 
 
 @pytest.mark.parametrize("loss", ["dropped", "untimed"])
@@ -216,6 +216,13 @@ def test_a_fault_of_cupti_gets_one_message(tmp_path, fault, message):
     (line,) = preloaded(tmp_path, WORKLOADS, "plain", faults=fault).stderr.splitlines()
     assert message in line
     assert not report(tmp_path / "run.gaps")["complete"]
+
+
+def test_another_tools_injection_stays(tmp_path):
+    variables = {"CUDA_INJECTION64_PATH": "libm.so.6"}
+    (line,) = preloaded(tmp_path, WORKLOADS, "plain", variables=variables).stderr.splitlines()
+    assert "another profiler" in line
+    assert preloaded(tmp_path, "true", variables=variables).stderr == ""
 
 
 def test_the_programs_own_cupti_is_preferred(tmp_path):

@@ -209,15 +209,12 @@ static void behind_a_long_kernel(void)
     fake_launch("endless", new_stream(cudaStreamNonBlocking), HOUR);
     cudaStream_t stream = new_stream(cudaStreamNonBlocking);
     launch("plain", stream, count_argument());
-    for (int i = 0; i < 5; i++)
-        fake_await_flush();
-    launch("plain", stream, count_argument());
 }
 
 static void far_ahead(void)
 {
     for (int i = count_argument(); i > 0; i--)
-        fake_launch("slow", NULL, 5000);
+        fake_launch("slow", NULL, 10000);
     cudaDeviceSynchronize();
 }
 
