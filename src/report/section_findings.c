@@ -59,8 +59,37 @@ void print_caveat(struct page *page, const struct diagnosis *diagnosis)
                        diagnosis->totals.replay_sampled ? " from samples" : " from a replay");
 }
 
-static uint32_t stack_of(const struct trace *trace, uint32_t event)
+/* The worst access of an observed missing sync; NULL for any other finding. */
+static const struct hazard *race_of(const struct report *report, const struct finding *finding)
 {
+    if (finding->severity != SEVERITY_ERROR)
+        return NULL;
+    uint32_t hazard = report->diagnosis->instances.at[finding->worst].detail;
+    return &report->trace->hazards.hazards.at[hazard];
+}
+
+static void write_race(yajl_gen json, const struct trace *trace, const struct hazard *race)
+{
+    if (!race) {
+        json_null(json, "race");
+        return;
+    }
+    json_begin_object(json, "race");
+    json_text(json, "access", race->kind == HAZARD_READ_OF_DESTINATION ? "read" : "write");
+    json_text(json, "copy_where", trace_string(trace, stack_where(trace, race->copy_call.stack)));
+    json_take_text(json, "buffer", xasprintf("%#llx", (unsigned long long)race->buffer));
+    json_integer(json, "bytes", race->bytes);
+    json_integer(json, "offset", race->offset);
+    json_end_object(json);
+}
+
+static uint32_t stack_of(const struct report *report, const struct finding *finding)
+{
+    const struct trace *trace = report->trace;
+    const struct hazard *race = race_of(report, finding);
+    if (race)
+        return race->stack;
+    uint32_t event = report->diagnosis->instances.at[finding->worst].event;
     if (event != NONE && trace_is_op(trace, event))
         event = trace_launch(trace, event);
     return event == NONE ? NONE : trace_shape(trace, event)->stack;
@@ -117,7 +146,7 @@ static void print_finding_in_full(struct page *page, const struct report *report
                     show_counted(finding->gap_count, "gap", "gaps").text);
     page_paragraph(page, "   Seen:  ", "%s", seen);
     free(seen);
-    print_stack(page, report->trace, stack_of(report->trace, worst->event));
+    print_stack(page, report->trace, stack_of(report, finding));
 }
 
 bool print_findings(struct page *page, const struct report *report)
@@ -156,7 +185,8 @@ void write_findings(yajl_gen json, const struct report *report)
         json_take_text(json, "where", finding_where(trace, diagnosis, finding));
         json_take_text(json, "evidence", finding_evidence(trace, diagnosis, finding));
         json_take_text(json, "advice", finding_advice(trace, diagnosis, finding));
-        write_stack(json, trace, stack_of(trace, diagnosis->instances.at[finding->worst].event));
+        write_stack(json, trace, stack_of(report, finding));
+        write_race(json, trace, race_of(report, finding));
         json_end_object(json);
     }
     json_end_array(json);

@@ -28,6 +28,18 @@ def test_pytorch_races_name_both_lines():
     }
 
 
+def test_the_stack_is_the_racing_access():
+    finding = by_function("h200_races_pytorch.gaps")["early_refill"]
+    assert next(frame["line"] for frame in finding["stack"] if frame["user"]) == 52
+    assert finding["race"] == {
+        "access": "write",
+        "copy_where": "early_refill (sync_races.py:53)",
+        "buffer": "0x7fc7f5a00000",
+        "bytes": 4 << 20,
+        "offset": 0,
+    }
+
+
 def test_advice_is_in_the_programs_language():
     races = by_function("h200_races_pytorch.gaps")
     assert "synchronize() on the event recorded at" in races["early_refill"]["advice"]
