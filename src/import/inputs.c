@@ -3,10 +3,15 @@
 #include "base/error.h"
 
 #include <dirent.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    PIECE_BYTES = 16 << 10
+};
 
 static bool ends_with(const char *text, const char *suffix)
 {
@@ -33,14 +38,46 @@ static bool has_twin(const char *path)
     return found;
 }
 
+/* Ranks' databases often have one size, so this decides; it stops at the first difference. */
+static bool same_bytes(const char *first_path, const char *second_path)
+{
+    FILE *first = fopen(first_path, "rbe");
+    FILE *second = fopen(second_path, "rbe");
+    char pieces[2][PIECE_BYTES];
+    bool same = first && second;
+    for (size_t length = PIECE_BYTES; same && length == PIECE_BYTES;) {
+        length = fread(pieces[0], 1, PIECE_BYTES, first);
+        same = fread(pieces[1], 1, PIECE_BYTES, second) == length &&
+               memcmp(pieces[0], pieces[1], length) == 0;
+    }
+    if (first)
+        fclose(first);
+    if (second)
+        fclose(second);
+    return same;
+}
+
+const char *inputs_original_of(const struct input_list *list, size_t index)
+{
+    const struct input_file *file = &list->files.at[index];
+    for (size_t i = 0; i < index && file->size > 0; i++)
+        if (list->files.at[i].was_read && list->files.at[i].size == file->size &&
+            same_bytes(list->files.at[i].path, file->path))
+            return list->files.at[i].path;
+    return NULL;
+}
+
 /* Returns whether it was there already. */
 static bool add_once(struct input_list *list, const char *path, bool from_folder)
 {
     char *real = realpath(path, NULL);
     bool added = true;
     intern(&list->seen, real ? real : path, strlen(real ? real : path), &added);
+    struct stat status;
+    bool is_regular = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
     if (added)
-        vec_push(&list->files, (struct input_file){xstrdup(path), from_folder});
+        vec_push(&list->files, (struct input_file){xstrdup(path), is_regular ? status.st_size : 0,
+                                                   from_folder, false});
     free(real);
     return !added;
 }

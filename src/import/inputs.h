@@ -8,7 +8,9 @@
 
 struct input_file {
     char *path;
+    int64_t size;     /* 0 for a pipe */
     bool from_folder; /* so it need not be a trace */
+    bool was_read;
 };
 
 struct input_list {
@@ -22,6 +24,8 @@ struct input_list {
  * Returns whether the path names a file that was listed before.
  */
 bool inputs_add(struct input_list *list, const char *path);
+/* The path of an earlier file that was read and has the same bytes, or NULL. */
+const char *inputs_original_of(const struct input_list *list, size_t index);
 void inputs_free(struct input_list *list);
 
 #endif

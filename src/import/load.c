@@ -180,11 +180,19 @@ static bool read_path(struct loader *loader, struct input_list *list, const char
     size_t first = list->files.count;
     bool found = inputs_add(list, path);
     for (size_t i = first; i < list->files.count; i++) {
-        const struct input_file *file = &list->files.at[i];
+        struct input_file *file = &list->files.at[i];
+        const char *original = inputs_original_of(list, i);
+        if (original) {
+            builder_warn(loader->builder, "%s is a copy of %s, and was left out", file->path,
+                         original);
+            found = true;
+            continue;
+        }
         enum outcome outcome = read_file(loader, file);
         if (outcome == FAILED || (outcome == NOT_A_TRACE && !file->from_folder))
             return fail(loader->error, "%s: %s", loader->name, loader->error->message);
-        found |= outcome == READ;
+        file->was_read = outcome == READ;
+        found |= file->was_read;
     }
     return found || fail(loader->error, "%s: no trace is directly in this folder", path);
 }

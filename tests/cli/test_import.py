@@ -161,6 +161,14 @@ def test_a_folder_is_a_job_aligned_by_wall_clock(tmp_path):
     assert essence(report(*named)) == essence(result)
 
 
+def test_a_copy_of_a_file_is_left_out_with_a_warning(tmp_path):
+    for name, kernel in [("a.json", "same"), ("backup.json", "same"), ("c.json", "diff")]:
+        (tmp_path / name).write_text(json.dumps(kineto(name=kernel)))
+    result = report(tmp_path)
+    assert result["counts"]["kernels"] == 6
+    assert sum("backup.json is a copy of" in warning for warning in result["warnings"]) == 1
+
+
 def test_the_public_ranks_add_up():
     paths = [public_trace(f"kineto/pair_rank{rank}.json.gz") for rank in (0, 1)]
     together = figures(report(*paths))
