@@ -126,6 +126,7 @@ void gap_walk_forget(struct viewer *viewer)
     gap_walk_free(&viewer->gap_walk);
     viewer->gap_walk.is_ranked = false;
     viewer->gap_walk.last_gap = NONE;
+    viewer->gap_walk.pending_steps = 0;
     panels_data_changed(viewer);
 }
 

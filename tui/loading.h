@@ -32,7 +32,7 @@ bool loading_tick(struct viewer *viewer);
 void loading_keep_up(struct viewer *viewer);
 void loading_pause(struct viewer *viewer);
 
-/* "live", "paused", "exited 1" and so on; empty for a plain file. */
+/* "LIVE", "PAUSED", "exited 1" and so on; empty for a plain file. */
 void loading_describe(const struct viewer *viewer, char *text, size_t size);
 
 /* Actions. */

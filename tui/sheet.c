@@ -90,13 +90,6 @@ void sheet_glyphs(struct sheet *sheet, struct style style, int32_t glyph, int co
         sheet_cut(sheet, style, "%s", bytes);
 }
 
-void sheet_meter(struct sheet *sheet, enum color color, double share, int width)
-{
-    double length = share * width;
-    for (int i = 0; i < width; i++)
-        sheet_glyphs(sheet, TINTED(color), left_block(eighths(length - i, 1)), 1);
-}
-
 static void add_break(struct sheet *sheet)
 {
     begin_span(sheet, SPAN_BREAK, PLAIN);

@@ -34,8 +34,6 @@ void sheet_cut(struct sheet *sheet, struct style style, const char *format, ...)
 void sheet_field(struct sheet *sheet, const char *label, const char *format, ...) PRINTF_LIKE(3);
 /* Adds `count` of one glyph, for a chart. */
 void sheet_glyphs(struct sheet *sheet, struct style style, int32_t glyph, int count);
-/* A bar of `share` of `width` columns, padded to that width. */
-void sheet_meter(struct sheet *sheet, enum color color, double share, int width);
 /* Ends the line, unless it is empty. */
 void sheet_end_line(struct sheet *sheet);
 void sheet_blank_line(struct sheet *sheet);

@@ -92,9 +92,8 @@ int32_t symbol(enum symbol which)
         [SYMBOL_PARTNER] = {'o', L'◇'},    [SYMBOL_MATCH] = {'>', L'»'},
         [SYMBOL_HAZARD] = {'!', '!'},      [SYMBOL_IDLE] = {'~', L'░'},
         [SYMBOL_TICK] = {'|', L'╷'},       [SYMBOL_RULE] = {'-', L'─'},
-        [SYMBOL_HEAVY_RULE] = {'=', L'━'}, [SYMBOL_DIVIDER] = {'|', L'│'},
-        [SYMBOL_THUMB] = {'#', L'┃'},      [SYMBOL_UP] = {'^', L'▴'},
-        [SYMBOL_DOWN] = {'v', L'▾'},       [SYMBOL_EARLIER] = {'<', L'◂'},
+        [SYMBOL_DIVIDER] = {'|', L'│'},
+        [SYMBOL_THUMB] = {'#', L'┃'},      [SYMBOL_DOWN] = {'v', L'▾'},       [SYMBOL_EARLIER] = {'<', L'◂'},
         [SYMBOL_LATER] = {'>', L'▸'},      [SYMBOL_SOLID] = {'#', L'█'},
     };
     return symbols[which][text_is_unicode()];

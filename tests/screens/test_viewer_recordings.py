@@ -91,6 +91,7 @@ def test_follow_waits_for_a_file_and_tails_it(terminal, orders, tmp_path):
             terminal.after("1", "forward   kernel 20.0 ms")
         finally:
             orders.close()
+    terminal.expect("ENDED")
     terminal.quit()
 
 

@@ -1,5 +1,6 @@
 /* Kernels, calls, copies, ranges and operators by name. */
 #include "base/arith.h"
+#include "base/text.h"
 #include "tui/panels/describe.h"
 #include "tui/panels/source.h"
 
@@ -201,14 +202,17 @@ static void summary_value(const struct viewer *viewer, size_t index, int column,
 
 static void describe_histogram(const struct summary_row *row, struct sheet *sheet)
 {
+    /* Exact enough to tell the two ends apart. */
+    int64_t spread = row->max_ns - row->min_ns;
+    struct shown least = show_instant(row->min_ns, min64(row->min_ns / 100, spread));
+    struct shown most = show_instant(row->max_ns, min64(row->max_ns / 100, spread));
     for (int level = HISTOGRAM_HEIGHT; level-- > 0;) {
-        sheet_cut(sheet, FAINT, "%8s ", level ? "" : show_duration(row->min_ns).text);
+        sheet_cut(sheet, FAINT, "%*s ", level ? text_width(least.text) : 0, level ? "" : least.text);
         for (int bin = 0; bin < HISTOGRAM_BINS; bin++) {
-            double height =
-                HISTOGRAM_HEIGHT * (double)row->histogram[bin] / tallest_bin(row) - level;
+            double height = HISTOGRAM_HEIGHT * (double)row->histogram[bin] / tallest_bin(row) - level;
             sheet_glyphs(sheet, TINTED(COLOR_ACCENT), rising_block(eighths(height, 1)), BIN_WIDTH);
         }
-        sheet_cut(sheet, FAINT, " %s", level ? "" : show_duration(row->max_ns).text);
+        sheet_cut(sheet, FAINT, " %s", level ? "" : most.text);
         sheet_end_line(sheet);
     }
 }

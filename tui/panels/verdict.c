@@ -78,7 +78,8 @@ static void describe_warnings(const struct viewer *viewer, struct sheet *sheet)
 {
     const struct trace *trace = viewer->document->trace;
     /* A trace that is still being written is always cut off. */
-    for (size_t i = 0; i < trace->warnings.count && viewer->loading.has_stopped; i++) {
+    bool is_final = viewer->loading.has_stopped || trace->totals.complete;
+    for (size_t i = 0; i < trace->warnings.count && is_final; i++) {
         sheet_words(sheet, STRONG_TINTED(COLOR_WARNING), "Warning: ");
         sheet_words(sheet, PLAIN, "%s", trace_string(trace, trace->warnings.at[i]));
         sheet_end_line(sheet);
