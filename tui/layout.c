@@ -10,7 +10,7 @@ enum {
     TALLEST_LANE = 3,
     SMALLEST_SPLIT = 7,
     DETAILS_HEIGHT = 15,
-    VERDICT_HEIGHT = 9,
+    FINDINGS_HEIGHT = 9,
 };
 
 static int least_panel_height(int body, enum panel_size size)
@@ -77,7 +77,7 @@ void layout_split_details(struct rect panel, struct rect *details, struct rect *
     *details = *rest = panel;
     if (panel.width >= SIDE_BY_SIDE_WIDTH) {
         layout_split(panel, 0, details, rest);
-    } else if (panel.height < DETAILS_HEIGHT + VERDICT_HEIGHT) {
+    } else if (panel.height < DETAILS_HEIGHT + FINDINGS_HEIGHT) {
         rest->height = 0;
     } else {
         details->height = (int)max64(DETAILS_HEIGHT, panel.height / 2);

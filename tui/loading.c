@@ -152,7 +152,8 @@ void loading_describe(const struct viewer *viewer, char *text, size_t size)
         *text = '\0';
     else if (loading->has_stopped)
         snprintf(text, size, "STOPPED");
-    else if (!viewer->options->program && viewer->document && viewer->document->trace->totals.complete)
+    else if (!viewer->options->program && viewer->document &&
+             viewer->document->trace->totals.complete)
         snprintf(text, size, "ENDED");
     else
         snprintf(text, size, loading->is_following ? "LIVE" : "PAUSED");

@@ -87,14 +87,14 @@ enum color color_of_name(const char *name)
 int32_t symbol(enum symbol which)
 {
     static const int32_t symbols[][2] = {
-        [SYMBOL_OPEN] = {'-', L'▾'},       [SYMBOL_FOLDED] = {'+', L'▸'},
-        [SYMBOL_PINNED] = {'^', L'•'},     [SYMBOL_SELECTED] = {'@', L'◆'},
-        [SYMBOL_PARTNER] = {'o', L'◇'},    [SYMBOL_MATCH] = {'>', L'»'},
-        [SYMBOL_HAZARD] = {'!', '!'},      [SYMBOL_IDLE] = {'~', L'░'},
-        [SYMBOL_TICK] = {'|', L'╷'},       [SYMBOL_RULE] = {'-', L'─'},
-        [SYMBOL_DIVIDER] = {'|', L'│'},
-        [SYMBOL_THUMB] = {'#', L'┃'},      [SYMBOL_DOWN] = {'v', L'▾'},       [SYMBOL_EARLIER] = {'<', L'◂'},
-        [SYMBOL_LATER] = {'>', L'▸'},      [SYMBOL_SOLID] = {'#', L'█'},
+        [SYMBOL_OPEN] = {'-', L'▾'},    [SYMBOL_FOLDED] = {'+', L'▸'},
+        [SYMBOL_PINNED] = {'^', L'•'},  [SYMBOL_SELECTED] = {'@', L'◆'},
+        [SYMBOL_PARTNER] = {'o', L'◇'}, [SYMBOL_MATCH] = {'>', L'»'},
+        [SYMBOL_HAZARD] = {'!', '!'},   [SYMBOL_IDLE] = {'~', L'░'},
+        [SYMBOL_TICK] = {'|', L'╷'},    [SYMBOL_RULE] = {'-', L'─'},
+        [SYMBOL_DIVIDER] = {'|', L'│'}, [SYMBOL_THUMB] = {'#', L'┃'},
+        [SYMBOL_DOWN] = {'v', L'▾'},    [SYMBOL_EARLIER] = {'<', L'◂'},
+        [SYMBOL_LATER] = {'>', L'▸'},   [SYMBOL_SOLID] = {'#', L'█'},
     };
     return symbols[which][text_is_unicode()];
 }

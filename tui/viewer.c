@@ -47,8 +47,11 @@ bool viewer_free(struct viewer *viewer)
 
 void viewer_lay_out(struct viewer *viewer)
 {
+    struct rect panel = viewer->layout.panel;
     viewer->layout = layout_screen(viewer->width, viewer->height, (int)viewer->rows.list.count,
                                    panels_size(viewer));
+    if (panel.width != viewer->layout.panel.width || panel.height != viewer->layout.panel.height)
+        panels_data_changed(viewer);
     int height = viewer->layout.lanes.height;
     if (height > 0)
         rows_scroll_by(&viewer->rows, 0, height);

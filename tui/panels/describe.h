@@ -4,10 +4,11 @@
 
 #include "tui/viewer.h"
 
-/* Whether the details are about something selected, and not the verdict. */
-bool details_show_selection(const struct viewer *viewer);
+/* Whether the screen is so large that the findings stay in sight, beside or below the details. */
+bool details_share_panel(const struct viewer *viewer);
 
 void describe_verdict(struct viewer *viewer, struct sheet *sheet);
+void describe_findings(const struct viewer *viewer, struct sheet *sheet);
 void describe_device_use(const struct viewer *viewer, uint32_t device, struct sheet *sheet);
 void describe_finding(const struct document *document, const struct finding *finding,
                       struct sheet *sheet);

@@ -4,7 +4,8 @@
 
 #include <inttypes.h>
 
-bool details_show_selection(const struct viewer *viewer)
+/* Otherwise they show the verdict. */
+static bool details_show_selection(const struct viewer *viewer)
 {
     if (!selected_row(viewer) || viewer->range.is_growing)
         return false;

@@ -92,21 +92,27 @@ static void draw_divider(struct canvas *canvas, struct rect first, struct rect s
                     symbol(SYMBOL_RULE), FAINT);
 }
 
-/* On a large screen the verdict stays in sight, and takes its room from `details`. */
-static void draw_verdict(struct viewer *viewer, struct canvas *canvas, struct rect *details)
+bool details_share_panel(const struct viewer *viewer)
+{
+    struct rect details;
+    struct rect rest;
+    layout_split_details(viewer->layout.panel, &details, &rest);
+    return rest.height > 0 && !panels_have_keys(viewer) && selected_row(viewer);
+}
+
+/* Takes their room from `details`. */
+static void draw_findings(struct viewer *viewer, struct canvas *canvas, struct rect *details)
 {
     struct panels *panels = &viewer->panels;
     struct rect rest;
     layout_split_details(viewer->layout.panel, details, &rest);
-    if (rest.height == 0)
-        return;
-    if (panels->verdict_version != panels->version) {
-        sheet_clear(&panels->verdict);
-        describe_verdict(viewer, &panels->verdict);
-        panels->verdict_version = panels->version;
+    if (panels->advice_version != panels->version) {
+        sheet_clear(&panels->advice);
+        describe_findings(viewer, &panels->advice);
+        panels->advice_version = panels->version;
     }
     draw_divider(canvas, *details, rest);
-    sheet_draw(&panels->verdict, canvas, rest, &(int){0});
+    sheet_draw(&panels->advice, canvas, rest, &(int){0});
 }
 
 void panels_split(const struct viewer *viewer, struct rect *table, struct rect *text)
@@ -127,8 +133,8 @@ void panels_draw(struct viewer *viewer, struct canvas *canvas)
         panels_split(viewer, &panels->table_rect, &text);
         table_draw(viewer, canvas, panels->table_rect);
         draw_divider(canvas, panels->table_rect, text);
-    } else if (!panels_have_keys(viewer) && details_show_selection(viewer)) {
-        draw_verdict(viewer, canvas, &text);
+    } else if (details_share_panel(viewer)) {
+        draw_findings(viewer, canvas, &text);
     }
     int height = sheet_draw(sheet, canvas, text, &panels->sheet_top);
     draw_scroll_bar(canvas, text, (size_t)panels->sheet_top, (size_t)height);

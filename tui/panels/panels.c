@@ -52,7 +52,7 @@ void panels_free(struct panels *panels)
     vec_free(&panels->findings);
     vec_free(&panels->log);
     sheet_free(&panels->sheet);
-    sheet_free(&panels->verdict);
+    sheet_free(&panels->advice);
     for (int subject = 0; subject < SUMMARY_SUBJECT_COUNT; subject++)
         summary_table_free(&panels->summaries[subject]);
     hot_profile_free(&panels->hot.profile);

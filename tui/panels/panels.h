@@ -80,8 +80,8 @@ struct panels {
     struct sheet_key sheet_key;
     int sheet_top;
     bool sheet_overflows;
-    struct sheet verdict; /* fills the room that the details leave */
-    uint64_t verdict_version;
+    struct sheet advice; /* the findings, in the room that the details leave */
+    uint64_t advice_version;
     struct rect table_rect;
     struct rect tab_rects[PANEL_COUNT];
 

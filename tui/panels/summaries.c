@@ -207,9 +207,11 @@ static void describe_histogram(const struct summary_row *row, struct sheet *shee
     struct shown least = show_instant(row->min_ns, min64(row->min_ns / 100, spread));
     struct shown most = show_instant(row->max_ns, min64(row->max_ns / 100, spread));
     for (int level = HISTOGRAM_HEIGHT; level-- > 0;) {
-        sheet_cut(sheet, FAINT, "%*s ", level ? text_width(least.text) : 0, level ? "" : least.text);
+        sheet_cut(sheet, FAINT, "%*s ", level ? text_width(least.text) : 0,
+                  level ? "" : least.text);
         for (int bin = 0; bin < HISTOGRAM_BINS; bin++) {
-            double height = HISTOGRAM_HEIGHT * (double)row->histogram[bin] / tallest_bin(row) - level;
+            double height =
+                HISTOGRAM_HEIGHT * (double)row->histogram[bin] / tallest_bin(row) - level;
             sheet_glyphs(sheet, TINTED(COLOR_ACCENT), rising_block(eighths(height, 1)), BIN_WIDTH);
         }
         sheet_cut(sheet, FAINT, " %s", level ? "" : most.text);

@@ -8,6 +8,7 @@ enum {
     DEVICES_SHOWN = 2,
     FINDINGS_SHOWN = 5,
     CAUSES_SHOWN = 4,
+    CHART_WIDTH = 16,
 };
 
 void describe_causes(const struct idle_time *idle, struct sheet *sheet)
@@ -56,7 +57,7 @@ static void describe_devices(const struct viewer *viewer, struct sheet *sheet)
     sheet_end_line(sheet);
 }
 
-static void describe_findings(const struct viewer *viewer, struct sheet *sheet)
+void describe_findings(const struct viewer *viewer, struct sheet *sheet)
 {
     const struct document *document = viewer->document;
     size_t shown = 0;
@@ -89,6 +90,36 @@ static void describe_warnings(const struct viewer *viewer, struct sheet *sheet)
     if (trace->totals.untimed > 0)
         sheet_field(sheet, "untimed records", "%s", show_count(trace->totals.untimed).text);
     sheet_end_line(sheet);
+}
+
+/* Over all devices, the largest first. */
+static void chart_causes(const struct viewer *viewer, struct sheet *sheet)
+{
+    double causes[CAUSE_COUNT] = {0};
+    double total = 0;
+    for (uint32_t device = 0; device < viewer->document->trace->devices.count; device++) {
+        struct device_use use = document_device_use(viewer->document, device, scope_period(viewer));
+        total += (double)use.idle.total;
+        for (int cause = 0; cause < CAUSE_COUNT; cause++)
+            causes[cause] += (double)use.idle.causes[cause];
+    }
+    sheet_blank_line(sheet);
+    for (;;) {
+        enum cause largest = 0;
+        for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+            largest = causes[cause] > causes[largest] ? cause : largest;
+        if (causes[largest] <= total / 1000)
+            return;
+        struct style style = TINTED(cause_color(largest));
+        sheet_cut(sheet, style, "%-11s", cause_name(largest));
+        for (int column = 0; column < CHART_WIDTH; column++)
+            sheet_glyphs(sheet, style,
+                         left_block(eighths(causes[largest] / total * CHART_WIDTH - column, 1)), 1);
+        sheet_cut(sheet, PLAIN, "%6s  %s", show_share(causes[largest], total).text,
+                  cause_meaning(largest));
+        sheet_end_line(sheet);
+        causes[largest] = 0;
+    }
 }
 
 static void describe_range(const struct viewer *viewer, struct sheet *sheet)
@@ -126,5 +157,8 @@ void describe_verdict(struct viewer *viewer, struct sheet *sheet)
         describe_range(viewer, sheet);
     describe_devices(viewer, sheet);
     describe_warnings(viewer, sheet);
-    describe_findings(viewer, sheet);
+    if (details_share_panel(viewer))
+        chart_causes(viewer, sheet);
+    else
+        describe_findings(viewer, sheet);
 }
