@@ -119,7 +119,8 @@ void pen_text_right(struct pen *pen, struct style style, const char *text)
     pen_text(&right, style, text);
 }
 
-/* "a_kernel<AddFunctor>" gives "<AddFunctor>", "aten::add" "add", and "a/b.py(3): f" "f". */
+/* "a_kernel<AddFunctor>" gives "<AddFunctor>", "aten::add" "add", "step 7" "7" and "a/b.py(3): f"
+ * "f". */
 static const char *telling_part(const char *name)
 {
     const char *found = strstr(name, "): ");
@@ -130,6 +131,8 @@ static const char *telling_part(const char *name)
         return strchr(found, '<');
     if (!strchr(name, '<') && (found = strrchr(name, ':')) && found[1])
         return found + 1 + (found[1] == ' ');
+    if ((found = strrchr(name, ' ')) && found[1] && !found[1 + strspn(found + 1, "0123456789")])
+        return found + 1;
     return strncmp(name, "cuda", 4) == 0 && name[4] >= 'A' && name[4] <= 'Z' ? name + 4 : name;
 }
 

@@ -21,7 +21,7 @@ enum color {
     COLOR_BAD,
     COLOR_HIGHLIGHT,
     COLOR_NEUTRAL,
-    COLOR_MIXED, /* a crowd of events of many names */
+    COLOR_MIXED, /* a crowd of events of many names, or a counter */
     COLOR_RED_BAR,
     COLOR_ORANGE_BAR,
     COLOR_YELLOW_BAR,

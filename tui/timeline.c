@@ -48,7 +48,7 @@ static double graph_scale(const struct viewer *viewer, const struct row *row)
 static void draw_graph(const struct line *line)
 {
     static const enum color colors[] = {
-        [ROW_DEVICE] = COLOR_GREEN_BAR, [ROW_QUEUE] = COLOR_FAINT, [ROW_COUNTER] = COLOR_TEAL_BAR};
+        [ROW_DEVICE] = COLOR_GREEN_BAR, [ROW_QUEUE] = COLOR_FAINT, [ROW_COUNTER] = COLOR_MIXED};
     const struct viewer *viewer = line->viewer;
     double scale = graph_scale(viewer, line->row);
     for (int column = 0; column < viewer->viewport.columns; column++) {
