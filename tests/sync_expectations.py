@@ -61,6 +61,7 @@ GUESTS = {
     "registered_stack": (0, 0),
     "many_copies": (0, 0),
     "captured_copy": (0, 0),
+    "shared_event": (0, 0),
 }
 
 

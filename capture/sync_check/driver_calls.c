@@ -206,6 +206,7 @@ static const struct row rows[] = {
     ONLY(cuGraphAddNode, ROLE_ORDERING_NODE),
     ONLY(cuGraphAddNode_v2, ROLE_ORDERING_NODE),
 
+    {.name = "cuEventCreate", .role = ROLE_CREATE_EVENT, .flags = ARGUMENT(1)},
     {"cuEventRecord", ROLE_RECORD_EVENT, ARGUMENT(1), ARGUMENT(0), 0, NULL},
     {"cuEventRecordWithFlags", ROLE_RECORD_EVENT, ARGUMENT(1), ARGUMENT(0), ARGUMENT(2), NULL},
     {"cuStreamWaitEvent", ROLE_STREAM_WAIT_EVENT, ARGUMENT(0), ARGUMENT(1), ARGUMENT(2), NULL},

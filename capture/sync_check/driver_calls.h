@@ -17,6 +17,7 @@ enum call_role {
     ROLE_HOST_FUNCTION,
     ROLE_STREAM_SIGNAL, /* a flag or semaphore, which the host may poll */
     ROLE_STREAM_AWAIT,  /* one that any other stream may set */
+    ROLE_CREATE_EVENT,
     ROLE_RECORD_EVENT,
     ROLE_STREAM_WAIT_EVENT,
     ROLE_DESTROY_STREAM,

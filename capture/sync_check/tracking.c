@@ -23,6 +23,7 @@ struct tracked_call {
 static pthread_key_t current_call;
 static atomic_bool graphs_may_order;
 static atomic_bool kernels_share_memory;
+static atomic_bool events_are_shared; /* another process may wait for one, and tell this one */
 
 static void give_up_all(void)
 {
@@ -166,7 +167,8 @@ static void act_before(const struct driver_call *call)
         return;
     } else if (call->role == ROLE_HOST_FUNCTION) {
         precede_host_function(call->stream);
-    } else if (call->role == ROLE_STREAM_SIGNAL) {
+    } else if (call->role == ROLE_STREAM_SIGNAL ||
+               (call->role == ROLE_RECORD_EVENT && events_are_shared)) {
         give_up_stream(call->stream);
     } else if (call->role == ROLE_UNFOLLOWED_ORDER ||
                (call->role == ROLE_GRAPH_LAUNCH && graphs_may_order)) {
@@ -318,6 +320,10 @@ static void note_facts(const struct driver_call *call)
         break;
     case ROLE_ORDERING_NODE:
         graphs_may_order = true;
+        break;
+    case ROLE_CREATE_EVENT:
+        if (call->flags & CU_EVENT_INTERPROCESS)
+            events_are_shared = true;
         break;
     case ROLE_SHARED_MEMORY:
         kernels_share_memory = true;

@@ -254,6 +254,15 @@ static void many_copies(void)
         UPLOAD(host + 8 * i, 8, stream);
 }
 
+static void shared_event(void)
+{
+    static cudaEvent_t shared;
+    CHECK(cudaEventCreateWithFlags(&shared, cudaEventInterprocess | cudaEventDisableTiming));
+    UPLOAD(host, 8, stream);
+    CHECK(cudaEventRecord(shared, stream));
+    host[0] = 1; /* another process may have waited for the event, and said so */
+}
+
 static void captured_copy(void)
 {
     static cudaGraph_t graph;
@@ -294,6 +303,7 @@ static const struct {
     SCENARIO(forked_child),     SCENARIO(driver_access),    SCENARIO(shared_page),
     SCENARIO(registered_stack), SCENARIO(many_copies),      SCENARIO(large_block),
     SCENARIO(unneeded_wait),    SCENARIO(captured_copy),    SCENARIO(lock_on_page),
+    SCENARIO(shared_event),
 };
 
 int main(int argc, char **argv)
