@@ -25,10 +25,46 @@ static bool fits_wall_clock(const struct source_clock *clock, int64_t epoch)
            (!has_events(clock) || (__int128)clock->epoch + clock->last - epoch < MAX_TIME);
 }
 
+/* The ranks of one job run at the same time. */
+static void warn_of_separate_runs(struct builder *builder)
+{
+    __int128 latest_start = INT64_MIN;
+    __int128 earliest_end = (__int128)INT64_MAX * 2;
+    for (size_t i = 0; i < builder->clocks.count; i++) {
+        const struct source_clock *clock = &builder->clocks.at[i];
+        if (!has_events(clock) || clock->epoch == UNKNOWN)
+            continue;
+        if ((__int128)clock->epoch + clock->first > latest_start)
+            latest_start = (__int128)clock->epoch + clock->first;
+        if ((__int128)clock->epoch + clock->last < earliest_end)
+            earliest_end = (__int128)clock->epoch + clock->last;
+    }
+    if (latest_start > earliest_end)
+        builder_warn(builder, "these files do not all overlap in time, so they look like separate "
+                              "runs and not ranks of one job; to compare runs, use gapscope diff");
+}
+
+static void warn_of_repeated_processes(struct builder *builder)
+{
+    struct pair_map seen = {0};
+    for (size_t i = 0; i < builder->declared.processes.count; i++) {
+        const struct process *process = &builder->declared.processes.at[i];
+        uint32_t *first =
+            pair_map_slot(&seen, (uint64_t)process->host << 32 ^ (uint64_t)process->pid,
+                          (uint64_t)process->started);
+        if (*first != NONE && process->started != UNKNOWN)
+            builder_warn(builder, "the input holds a process twice, so its work counts twice");
+        *first = (uint32_t)i;
+    }
+    pair_map_free(&seen);
+}
+
 void align_sources(struct builder *builder, int64_t *shifts)
 {
     int64_t epoch = earliest_wall_time(builder);
     builder->declared.totals.epoch = epoch;
+    warn_of_separate_runs(builder);
+    warn_of_repeated_processes(builder);
     for (size_t i = 0; i < builder->clocks.count; i++) {
         const struct source_clock *clock = &builder->clocks.at[i];
         if (fits_wall_clock(clock, epoch)) {

@@ -10,7 +10,7 @@ import sqlite3
 import subprocess
 
 import pytest
-from harness import GAPSCOPE, PUBLIC_TRACES, gapscope, public_trace, report
+from harness import GAPSCOPE, PUBLIC_TRACES, ROOT, gapscope, public_trace, report
 from made_traces import kineto, nsys_database
 
 SMALL_KINETO = "kineto/a100_event_sync_multistream.json.gz"
@@ -167,6 +167,14 @@ def test_a_copy_of_a_file_is_left_out_with_a_warning(tmp_path):
     result = report(tmp_path)
     assert result["counts"]["kernels"] == 6
     assert sum("backup.json is a copy of" in warning for warning in result["warnings"]) == 1
+
+
+def test_separate_runs_and_repeated_processes_get_a_warning(tmp_path):
+    for name, base in [("before", 10**18), ("after", 10**18 + 10**10)]:
+        (tmp_path / name).write_text(json.dumps({**kineto(), "baseTimeNanoseconds": base}))
+    assert "separate runs" in report(tmp_path)["warnings"][0]
+    (tmp_path / "twice").write_bytes((ROOT / "examples/demo.gaps").read_bytes() * 2)
+    assert "counts twice" in report(tmp_path / "twice")["warnings"][0]
 
 
 def test_the_public_ranks_add_up():
