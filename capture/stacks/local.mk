@@ -4,7 +4,11 @@ libcore_a_SOURCES += \
     src/cli/doctor.c \
     src/cli/keep_last.c \
     src/cli/keep_last.h \
+    src/cli/old_file.c \
+    src/cli/old_file.h \
     src/cli/record.c \
+    src/cli/record_ending.c \
+    src/cli/record_ending.h \
     src/cli/record_options.c \
     src/cli/record_options.h \
     src/cli/recording_needs.c \

@@ -1,19 +1,17 @@
 /* `gapscope record`: runs a program under the shim, completes its trace, and gives the verdict. */
 #include "cli/child.h"
 #include "cli/commands.h"
-#include "cli/input.h"
+#include "cli/old_file.h"
+#include "cli/record_ending.h"
 #include "cli/record_options.h"
 #include "cli/recording_needs.h"
-#include "cli/symbols.h"
 #include "cli/view.h"
-#include "format/core_records.h"
 #include "format/output_name.h"
-#include "format/scanner.h"
-#include "report/verdict.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct recording {
@@ -21,6 +19,7 @@ struct recording {
     char path[PATH_MAX];
     uint64_t session;
     struct child child;
+    struct old_file old;
 };
 
 static void name_trace(struct recording *recording)
@@ -33,6 +32,19 @@ static void name_trace(struct recording *recording)
     const char *problem = output_name_expand(pattern, recording->path);
     if (problem)
         fatal("cannot use -o %s: %s", pattern, problem);
+    if (strcmp(recording->path, "-") == 0)
+        fatal("a recording needs a file: standard output is the program's");
+}
+
+static void refuse_to_overwrite_the_program(const struct recording *recording)
+{
+    struct stat output, named;
+    if (stat(recording->path, &output) != 0 || !S_ISREG(output.st_mode))
+        return;
+    for (char **word = recording->options.command; *word; word++)
+        if (stat(*word, &named) == 0 && named.st_dev == output.st_dev &&
+            named.st_ino == output.st_ino)
+            fatal("%s is part of the command. Give the trace another name", recording->path);
 }
 
 static bool claim_trace(struct recording *recording, struct error *error)
@@ -40,8 +52,14 @@ static bool claim_trace(struct recording *recording, struct error *error)
     const struct record_options *options = &recording->options;
     struct trace_claim claim = {recording->session, .has_launcher = true,
                                 .overwrite = options->force};
+    if (options->force) {
+        refuse_to_overwrite_the_program(recording);
+        recording->old = old_file_move_aside(recording->path);
+    }
     int cause = options->output ? trace_file_claim(recording->path, claim)
                                 : output_name_claim_free(recording->path, claim);
+    if (cause)
+        old_file_settle(&recording->old, false);
     if (cause == EEXIST)
         fatal("%s exists. Choose another name, or pass --force to overwrite it", recording->path);
     return !cause || fail(error, "cannot write %s: %s. %s", recording->path, strerror(cause),
@@ -150,92 +168,30 @@ static int start_live(struct recording *recording)
     return failure;
 }
 
-struct census {
-    size_t processes;
-    size_t refusals;
-};
-
-static void count_record(const struct chunk_header *header, struct fields *fields, void *context)
-{
-    (void)header;
-    struct census *census = context;
-    census->processes += fields->type == RECORD_PROCESS;
-    census->refusals += fields->type == RECORD_END && get_uint(fields) == STORED_REFUSED;
-}
-
-static void explain_absence(const char *program)
-{
-    struct error error;
-    if (check_driver(&(int){0}, &(int){0}, &error))
-        fail(&error,
-             "%s made no CUDA call. If a wrapper such as sudo, docker or ssh runs the real "
-             "program, put `gapscope record` after it",
-             program);
-    complain("nothing was recorded: %s", error.message);
-}
-
-static void append_session_end(const struct recording *recording)
-{
-    RECORD(end, RECORD_SESSION_END, 2 * VARINT_MAX_BYTES);
-    put_uint(&end, recording->child.status);
-    put_uint(&end, recording->child.signal);
-    uint8_t bytes[8 * VARINT_MAX_BYTES];
-    struct chunk_body body = {.bytes = bytes, .capacity = sizeof bytes};
-    chunk_body_add(&body, &end);
-    trace_file_append(recording->path, recording->session, CHUNK_SESSION, &body);
-}
-
-/* False where there is no trace to speak of. A full disk is the shim's to report. */
-static bool complete_trace(const struct recording *recording)
-{
-    struct census census = {0};
-    struct error error;
-    if (!scan_lasting_records(recording->path, count_record, &census, &error)) {
-        complain("%s", error.message);
-        return false;
-    }
-    if (census.refusals >= census.processes) {
-        if (census.processes == 0) /* else the shim has said why it refused */
-            explain_absence(recording->options.command[0]);
-        unlink(recording->path);
-        return false;
-    }
-    if (!symbols_append(recording->path, &error))
-        complain("%s", error.message);
-    append_session_end(recording);
-    return true;
-}
-
-static void give_verdict(const char *path)
-{
-    struct input input;
-    if (!input_open_or_complain(&(struct input_request){&path, 1, NULL}, &input))
-        return;
-    struct error error;
-    if (input.trace->totals.op_count == 0 && !check_driver(&(int){0}, &(int){0}, &error))
-        complain("%s holds no GPU work: %s", path, error.message);
-    else
-        verdict_print(stderr, path, input.trace, input.diagnosis);
-    input_close(&input);
-}
-
 static int run_recorded(struct recording *recording)
 {
     const struct record_options *options = &recording->options;
     struct trimmer *trimmer = trimmer_start(recording->path, recording->session, options->keep);
     int failure = options->live ? start_live(recording)
                                 : child_start(&recording->child, options->command, -1);
-    if (failure)
-        unlink(recording->path);
-    else
+    if (!failure)
         child_wait(&recording->child);
     /* A reader of our messages that has gone must not change the exit status. */
     signal(SIGPIPE, SIG_IGN);
     trimmer_stop(trimmer);
-    bool has_trace = !failure && complete_trace(recording);
+    struct record_ending ending = {.path = recording->path,
+                                   .session = recording->session,
+                                   .program = options->command[0],
+                                   .child = &recording->child,
+                                   .shared_stderr = !options->live};
+    if (failure)
+        remove_trace(recording->path);
+    bool has_trace = !failure && complete_trace(&ending);
     trimmer_finish(trimmer);
+    old_file_settle(&recording->old, has_trace);
     if (has_trace)
-        give_verdict(recording->path);
+        give_verdict(&ending);
+    intern_free(&ending.printed);
     return failure;
 }
 
@@ -252,6 +208,8 @@ int command_record(int argc, char **argv)
     static struct recording recording;
     recording.options = record_options_parse(argc, argv);
     recording.session = (uint64_t)wall_clock_now();
+    if (recording.options.live && !isatty(STDOUT_FILENO))
+        fatal("--live needs a terminal. Leave it out, or use ssh -t");
     if (recording.options.live && !view_check_terminal())
         return EXIT_BAD_INPUT;
     name_trace(&recording);

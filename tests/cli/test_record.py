@@ -80,6 +80,30 @@ def test_no_file_is_overwritten_unasked(tmp_path):
         assert report(trace)["counts"]["kernels"] == 20
 
 
+@pytest.mark.parametrize(("command", "status"), [("./typo", 127), ("true", 0)])
+@pytest.mark.parametrize("name", ["old.gaps", "link.gaps"])
+def test_force_keeps_the_old_file_unless_there_is_a_new_trace(tmp_path, command, status, name):
+    (tmp_path / "old.gaps").write_text("precious")
+    (tmp_path / "link.gaps").symlink_to("old.gaps")
+    run(tmp_path, "-f", "-o", name, command, status=status)
+    assert (tmp_path / "link.gaps").read_text() == "precious"
+    run(tmp_path, "-f", "-o", name, STEADY)
+    assert report(tmp_path / "link.gaps")["counts"]["kernels"] == 20
+    assert {path.name for path in tmp_path.iterdir()} == {"old.gaps", "link.gaps"}
+
+
+def test_force_does_not_overwrite_the_program(tmp_path):
+    script = tmp_path / "train.sh"
+    script.write_text(str(STEADY))
+    result = run(tmp_path, "-f", "-o", script, "sh", "train.sh", status=2)
+    assert "part of the command" in result.stderr and script.read_text() == str(STEADY)
+
+
+def test_the_verdict_does_not_repeat_the_shim(tmp_path):
+    result = run(tmp_path, STEADY, faults="cupti-too-old")
+    assert result.stderr.count("CUPTI reported none") == 1
+
+
 def test_the_name_is_expanded_once_for_all_processes(tmp_path):
     script = f"{STEADY}; cd /; {STEADY}"
     run(tmp_path, "-o", "%q{JOB}-%%h.gaps", "sh", "-c", script, variables={"JOB": "a b"})
@@ -116,7 +140,7 @@ def test_each_obstacle_gets_one_message(tmp_path, arguments, faults, variables, 
 @pytest.mark.parametrize(
     "flag",
     "--delay=5 --duration=0 --range=nvtx: --stacks=al --calls= --graphs=node|graph --keep-last=0 "
-    "--counters-interval=2s --cupti=/absent.so -o%z".split(),
+    "--counters-interval=2s --cupti=/absent.so -o%z -o-".split(),
 )
 def test_bad_options_run_nothing(tmp_path, flag):
     result = run(tmp_path, flag, STEADY, status=2)

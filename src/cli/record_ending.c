@@ -1,0 +1,103 @@
+#include "cli/record_ending.h"
+
+#include "cli/input.h"
+#include "cli/recording_needs.h"
+#include "cli/symbols.h"
+#include "format/core_records.h"
+#include "format/scanner.h"
+#include "format/trace_file.h"
+#include "report/verdict.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static void count_record(const struct chunk_header *header, struct fields *fields, void *context)
+{
+    (void)header;
+    struct record_ending *ending = context;
+    ending->processes += fields->type == RECORD_PROCESS;
+    ending->refusals += fields->type == RECORD_END && get_uint(fields) == STORED_REFUSED;
+    if (fields->type == RECORD_WARNING && ending->shared_stderr) {
+        uint64_t kind = get_uint(fields);
+        struct bytes text = get_bytes(fields);
+        if (kind == STORED_INCOMPLETE || get_uint(fields))
+            intern(&ending->printed, text.at, text.length, NULL);
+    }
+}
+
+static void explain_absence(const char *program)
+{
+    struct error error;
+    if (check_driver(&(int){0}, &(int){0}, &error))
+        fail(&error,
+             "%s made no CUDA call. If a wrapper such as sudo, docker or ssh runs the real "
+             "program, put `gapscope record` after it",
+             program);
+    complain("nothing was recorded: %s", error.message);
+}
+
+/* A full disk is the shim's to report. */
+static void append_session_end(const struct record_ending *ending)
+{
+    RECORD(end, RECORD_SESSION_END, 2 * VARINT_MAX_BYTES);
+    put_uint(&end, ending->child->status);
+    put_uint(&end, ending->child->signal);
+    uint8_t bytes[8 * VARINT_MAX_BYTES];
+    struct chunk_body body = {.bytes = bytes, .capacity = sizeof bytes};
+    chunk_body_add(&body, &end);
+    trace_file_append(ending->path, ending->session, CHUNK_SESSION, &body);
+}
+
+void remove_trace(const char *path)
+{
+    char target[PATH_MAX]; /* a link to it is the user's */
+    if (realpath(path, target))
+        unlink(target);
+}
+
+bool complete_trace(struct record_ending *ending)
+{
+    struct error error;
+    if (!scan_lasting_records(ending->path, count_record, ending, &error)) {
+        complain("%s", error.message);
+        return false;
+    }
+    if (ending->refusals >= ending->processes) {
+        if (ending->processes == 0) /* else the shim has said why it refused */
+            explain_absence(ending->program);
+        remove_trace(ending->path);
+        return false;
+    }
+    if (!symbols_append(ending->path, &error))
+        complain("%s", error.message);
+    append_session_end(ending);
+    return true;
+}
+
+static void print_verdict(const struct record_ending *ending, const struct input *input)
+{
+    struct trace trace = *input->trace;
+    memset(&trace.warnings, 0, sizeof trace.warnings);
+    for (size_t i = 0; i < input->trace->warnings.count; i++) {
+        const char *text = trace_string(&trace, input->trace->warnings.at[i]);
+        if (intern_find(&ending->printed, text, strlen(text)) == NONE)
+            vec_push(&trace.warnings, input->trace->warnings.at[i]);
+    }
+    verdict_print(stderr, ending->path, &trace, input->diagnosis);
+    vec_free(&trace.warnings);
+}
+
+void give_verdict(const struct record_ending *ending)
+{
+    const char *path = ending->path;
+    struct input input;
+    if (!input_open_or_complain(&(struct input_request){&path, 1, NULL}, &input))
+        return;
+    struct error error;
+    if (input.trace->totals.op_count == 0 && !check_driver(&(int){0}, &(int){0}, &error))
+        complain("%s holds no GPU work: %s", path, error.message);
+    else
+        print_verdict(ending, &input);
+    input_close(&input);
+}

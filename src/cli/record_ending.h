@@ -1,0 +1,25 @@
+/* What `record` does with the trace once the program has ended. */
+#ifndef GAPSCOPE_CLI_RECORD_ENDING_H
+#define GAPSCOPE_CLI_RECORD_ENDING_H
+
+#include "base/intern.h"
+#include "cli/child.h"
+
+struct record_ending {
+    const char *path;
+    uint64_t session;
+    const char *program;
+    const struct child *child;
+    bool shared_stderr; /* so the user has seen what the shim printed */
+    /* Found by complete_trace(). */
+    size_t processes;
+    size_t refusals;
+    struct intern_table printed;
+};
+
+/* Adds source lines and the exit status. False, having said why, where there is no trace. */
+bool complete_trace(struct record_ending *ending);
+void give_verdict(const struct record_ending *ending);
+void remove_trace(const char *path);
+
+#endif
