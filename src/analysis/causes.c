@@ -89,7 +89,7 @@ static void charge_overlaid(const struct split *split, int overlay, int64_t from
     }
     const struct lane *lane = split->overlays[overlay];
     for (uint32_t event = lane_first_ending(trace, lane, from);
-         event < lane_stop(lane) && trace->start.at[event] < to; event++) {
+         event < lane_stop(lane) && from < to && trace->start.at[event] < to; event++) {
         int64_t start = clamp64(trace->start.at[event], from, to);
         int64_t end = clamp64(trace->end.at[event], start, to);
         charge_overlaid(split, overlay + 1, from, start, cause);

@@ -100,6 +100,16 @@ static inline uint32_t op_launch(const struct trace *trace, uint32_t op)
     return call != NONE && trace->start.at[call] - trace->start.at[op] <= BROKEN_LINK ? call : NONE;
 }
 
+/*
+ * When the driver sent an operation to the GPU, or UNKNOWN. On Linux, CUPTI's stamp is within a
+ * microsecond of the start however long the operation was queued, and then says nothing.
+ */
+static inline int64_t op_submitted(const struct trace *trace, uint32_t op)
+{
+    int64_t time = trace_submitted(trace, op);
+    return time == UNKNOWN || time >= trace->start.at[op] - MICROSECONDS(2) ? UNKNOWN : time;
+}
+
 /* The copy that a copy call made, or NONE. */
 static inline uint32_t call_copy(const struct trace *trace, uint32_t call)
 {

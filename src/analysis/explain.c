@@ -136,7 +136,7 @@ static void tell_call(struct telling *telling)
     enum cause cause = telling->gap->cause;
     say(prose, "Thread %" PRId64 " spent %s %s before %s could start.", telling->tid,
         DURATION(telling->idle.causes[cause]), doing[cause], telling->next);
-    if (telling->highlights.call == NONE)
+    if (telling->highlights.call_time <= telling->idle.causes[cause] / 10)
         return;
     say(prose, " %s of the gap was in ", DURATION(telling->highlights.call_time));
     say_call_and_place(prose, telling->trace, telling->highlights.call);

@@ -20,12 +20,11 @@ static void say_op_and_stream(struct prose *prose, const struct trace *trace, ui
 uint32_t flushing_call(const struct trace *trace, uint32_t op)
 {
     uint32_t launch = op_launch(trace, op);
-    int64_t time = trace_submitted(trace, op);
+    int64_t time = op_submitted(trace, op);
     if (launch == NONE || (time != UNKNOWN && time <= trace->end.at[launch]))
         return NONE;
-    /* CUPTI stamps a submission when the GPU takes it up, so another process can delay that too.
-     * Only work that moves on the heels of a later call was held by the driver. */
-    time = time == UNKNOWN ? trace->start.at[op] : min64(time, trace->start.at[op]);
+    /* Only work that moves on the heels of a later call was held by the driver. */
+    time = time == UNKNOWN ? trace->start.at[op] : time;
     uint32_t call = lane_first_starting(trace, trace_lane(trace, launch), time + 1) - 1;
     return call > launch && time - trace->start.at[call] <= 2 * LAUNCH_LATENCY &&
                    trace->start.at[call] - trace->end.at[call - 1] > 4 * LAUNCH_LATENCY

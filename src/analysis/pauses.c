@@ -8,6 +8,22 @@ bool is_operator_dispatch(const struct trace *trace, int64_t from, uint32_t call
     return around != NONE && is_torch_operator(trace_name(trace, around));
 }
 
+int64_t tracer_time_before(const struct trace *trace, int64_t from, uint32_t call)
+{
+    const struct lane *lane = thread_lane(trace, call_thread(trace, call), LANE_OVERHEAD, 0);
+    int64_t to = trace->start.at[call];
+    int64_t time = 0;
+    if (!lane)
+        return 0;
+    for (uint32_t event = lane_first_ending(trace, lane, from);
+         event < lane_stop(lane) && from < to && trace->start.at[event] < to; event++) {
+        if (trace_shape(trace, event)->subtype == OVERHEAD_PROFILER)
+            time += overlap64(trace->start.at[event], trace->end.at[event], from, to);
+        from = max64(from, trace->end.at[event]);
+    }
+    return time;
+}
+
 struct pause pause_before(const struct trace *trace, const struct diagnosis *diagnosis,
                           uint32_t call, int64_t since)
 {

@@ -5,6 +5,9 @@
 #include "analysis/diagnosis.h"
 #include "analysis/events.h"
 
+/* The tracer's own work on a call's thread, between `from` and the call. */
+int64_t tracer_time_before(const struct trace *trace, int64_t from, uint32_t call);
+
 /* Whether most of the time from `from` to a call was in the ATen operator that made the call. */
 bool is_operator_dispatch(const struct trace *trace, int64_t from, uint32_t call);
 
@@ -13,6 +16,8 @@ static inline bool is_dispatch(const struct trace *trace, const struct diagnosis
                                int64_t from, uint32_t call)
 {
     int64_t time = trace->start.at[call] - from;
+    if (time > MICROSECONDS(50))
+        time -= tracer_time_before(trace, from, call);
     if (diagnosis->totals.dialect == DIALECT_CUDA)
         return time <= MICROSECONDS(50);
     return time <= MICROSECONDS(300) ||

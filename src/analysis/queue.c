@@ -127,9 +127,8 @@ struct op_phases op_phases(const struct trace *trace, uint32_t op)
     int64_t arrival = min64(trace->end.at[launch], trace->start.at[op]);
     phases.in_call = max64(0, arrival - trace->start.at[launch]);
     phases.in_queue = trace->start.at[op] - arrival;
-    if (trace_submitted(trace, op) != UNKNOWN)
-        phases.in_driver =
-            clamp64(trace_submitted(trace, op), arrival, trace->start.at[op]) - arrival;
+    if (op_submitted(trace, op) != UNKNOWN)
+        phases.in_driver = clamp64(op_submitted(trace, op), arrival, trace->start.at[op]) - arrival;
     return phases;
 }
 

@@ -10,7 +10,7 @@ struct diagnosis;
 struct op_phases {
     int64_t in_call;   /* from the start of the launch call to its return, or to the start */
     int64_t in_queue;  /* from there to the start */
-    int64_t in_driver; /* the part of `in_queue` before its command buffer reached the GPU */
+    int64_t in_driver; /* the part of `in_queue` before the driver sent it to the GPU */
     int64_t running;
 };
 

@@ -1,5 +1,7 @@
 #include "analysis/replay.h"
 
+#include "analysis/pauses.h"
+
 #include <string.h>
 
 void replay_free(struct replay *replay)
@@ -86,7 +88,11 @@ void replay_shorten(struct replay *replay, uint32_t event, int64_t duration)
 
 void replay_drop_host_time(struct replay *replay, uint32_t call)
 {
-    limit_lag(replay, replay->events.at[call].start, EDGE_OWN, 0);
+    const struct replay_node *start = &replay->nodes.at[replay->events.at[call].start];
+    int64_t from = replay->recorded.at[start->from[EDGE_OWN]];
+    if (start->lag[EDGE_OWN] > 0)
+        limit_lag(replay, replay->events.at[call].start, EDGE_OWN,
+                  tracer_time_before(replay->trace, from, call));
 }
 
 void replay_start_promptly(struct replay *replay, uint32_t op, int64_t spacing)

@@ -82,7 +82,7 @@ static struct dependency infer_dependency(struct tracker *tracker, uint32_t op, 
      * another can, and a collective library waits for its peers in ways that leave no record. */
     const struct tracked_process *process = &tracker->processes.at[stream->process];
     if ((inputs->unknown_event && process->device_count > 1) ||
-        (process->runs_collectives && trace_submitted(trace, op) == UNKNOWN))
+        (process->runs_collectives && op_submitted(trace, op) == UNKNOWN))
         return (struct dependency){op, NONE, HOLD_UNKNOWN};
     return (struct dependency){NONE, NONE, HOLD_QUEUE};
 }

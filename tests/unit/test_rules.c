@@ -216,6 +216,18 @@ TEST(the_tracers_own_work_and_loading_are_told_from_the_call_around_them)
     assert_first("module-load", 3940);
 }
 
+TEST(the_tracers_own_work_between_calls_is_not_the_hosts)
+{
+    kernel("first", 0, 8, 100);
+    struct shape overhead = SHAPE(.kind = EVENT_OVERHEAD, .subtype = OVERHEAD_PROFILER);
+    builder_add_host(scene.builder, scene.thread, builder_shape(scene.builder, &overhead),
+                     during(100, 40100));
+    kernel("second", 45000, 45008, 45100);
+    diagnose_scene();
+    assert_idle(CAUSE_PROFILER, 40000);
+    assert_first("host-bound", 4996);
+}
+
 TEST(an_event_of_another_device_is_a_dependency)
 {
     kernel("first", 0, 8, 100);
@@ -378,6 +390,7 @@ int main(void)
         SCENE(a_skewed_clock_is_allowed_for_but_a_broken_link_is_unknown),
         SCENE(idle_time_after_a_launch_whose_record_was_lost_is_unknown),
         SCENE(the_tracers_own_work_and_loading_are_told_from_the_call_around_them),
+        SCENE(the_tracers_own_work_between_calls_is_not_the_hosts),
         SCENE(an_event_of_another_device_is_a_dependency),
         SCENE(a_stream_that_waits_on_a_busy_device_says_for_what),
         SCENE(a_long_sync_on_a_busy_device_costs_nothing),

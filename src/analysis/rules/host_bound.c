@@ -34,7 +34,10 @@ static void add_pause(const struct search *search, uint32_t index, const struct 
     search_add(
         search, site_of_pause(search, pause),
         (struct instance){pause->start, pause->end, idle, pause->first, pause->last, index, NONE},
-        (struct tally){.count = 1, .host_time = pause->end - pause->start, .gpu_time = idle});
+        (struct tally){.count = 1,
+                       .host_time = pause->end - pause->start -
+                                    tracer_time_before(search->trace, pause->start, pause->last),
+                       .gpu_time = idle});
 }
 
 static void scan_gap(const struct search *search, uint32_t index)
