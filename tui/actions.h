@@ -21,6 +21,7 @@ enum hint_context {
     WHILE_LOADING = 1 << 6,
     WITH_SOURCE = 1 << 7,
     WITH_MORE_TEXT = 1 << 8,
+    IN_LIST = 1 << 9, /* a table whose rows are on the timeline */
     ALWAYS = ~0,
 };
 

@@ -158,5 +158,7 @@ void address_copy(struct viewer *viewer, int unused)
     FILE *out = xopen_memstream(&viewer->requests.copy, &size);
     print_command(viewer, out);
     fclose(out);
-    viewer_say(viewer, "Copied: %s", viewer->requests.copy);
+    bool piped = strcmp(viewer->options->paths[0], "-") == 0;
+    viewer_say(viewer, "Copied%s: %s", piped ? " (pipe the trace into it)" : "",
+               viewer->requests.copy);
 }

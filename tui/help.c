@@ -56,8 +56,10 @@ static int current_contexts(const struct viewer *viewer)
 {
     int live = viewer->options->follow && !viewer->loading.has_stopped ? WHILE_LIVE : 0;
     int more = viewer->panels.sheet_overflows ? WITH_MORE_TEXT : 0;
+    if (viewer->panels.current == PANEL_SOURCE)
+        return IN_TABLE | WITH_SOURCE;
     if (panels_have_keys(viewer))
-        return panels_current(viewer)->table ? IN_TABLE | more : IN_TEXT;
+        return panels_current(viewer)->table ? IN_TABLE | IN_LIST | more : IN_TEXT;
     if (!selected_row(viewer))
         return WHILE_LOADING | live;
     bool has_source =

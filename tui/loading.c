@@ -47,6 +47,8 @@ static void finish_load(struct job *job, struct viewer *viewer)
     loading->ticks_to_poll = POLL_TICKS + 2 * loading->ticks_loading;
     loading->ticks_loading = 0;
     loading->has_stopped = !viewer->options->follow || !load->succeeded || load->is_last;
+    if (loading->has_stopped)
+        panels_data_changed(viewer);
     if (load->succeeded && load->loaded.trace)
         viewer_set_document(viewer, take_document(load));
     else if (!load->succeeded && (viewer->document || viewer->options->program))

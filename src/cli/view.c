@@ -178,7 +178,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         check_paths(options, state);
         return 0;
     case ARGP_KEY_NO_ARGS:
-        argp_error(state, "give a trace to view");
+        argp_error(state, options->baseline_path ? "--diff needs two traces: BEFORE and AFTER"
+                                                 : "give a trace to view");
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;

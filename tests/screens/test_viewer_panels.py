@@ -1,7 +1,7 @@
 import json
 import re
 
-from harness import GAPSCOPE, ROOT, gapscope
+from harness import GAPSCOPE, ROOT, gapscope, public_trace
 from training import training_trace
 
 
@@ -66,3 +66,9 @@ def test_help_and_manual_list_every_key(terminal, trace):
     terminal.after("?", *(line.split(" | ")[1][:-2] for line in keys.splitlines() if "`" in line))
     terminal.after("q", "GPU busy")
     terminal.quit()
+
+
+def test_devices_are_in_order_of_their_numbers(terminal):
+    terminal.open(public_trace("nsys/2026.2_2gpu_2proc_nccl_nvtx.sqlite"))
+    terminal.expect(re.compile(r"GPU 0 was idle.*\n GPU 1 was idle"))
+    terminal.after("9j\r", re.compile(r"GPU 1 +busy"))

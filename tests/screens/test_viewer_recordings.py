@@ -128,3 +128,9 @@ def test_counter_and_memory_lanes(terminal, tmp_path):
     terminal.expect(re.compile(r"SM active +100% .*[▁-█]"), re.compile(r"memory +64 KiB .*[▁-█]"))
     terminal.after("lj", "Counters describe the whole device")
     terminal.after("4", "tensor", re.compile(r"forward .*\d+% +\d+% .*B/s"))
+
+
+def test_live_says_when_the_program_recorded_nothing(terminal):
+    environment()  # skips where there is no recorder
+    terminal.open("record", "--live", "--", "sh", "-c", "echo oops; exit 3", until="exited 3")
+    terminal.expect("The program ended, and nothing was recorded.", "oops")

@@ -99,6 +99,7 @@ def test_no_terminal_points_to_report(trace, tmp_path):
         (["--at", "5", "-"], "'5' is not a time"),
         (["--range", "2s..1s", "-"], "is not a range"),
         (["--panel", "kernel", "-"], "there is no panel 'kernel'"),
+        (["--diff", "one.gaps"], "--diff needs two traces"),
         (["--follow", "-"], "--follow needs a file"),
     ],
 )

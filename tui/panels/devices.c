@@ -25,9 +25,10 @@ static size_t count_devices(const struct viewer *viewer)
 static void device_value(const struct viewer *viewer, size_t row, int column, struct value *value)
 {
     const struct document *document = viewer->document;
-    const struct device *device = &document->trace->devices.at[row];
-    struct device_use use = document_device_use(document, (uint32_t)row, scope_period(viewer));
-    struct sm_fill fill = document->diagnosis->devices.at[row].fill;
+    uint32_t index = document->devices_by_id[row];
+    const struct device *device = &document->trace->devices.at[index];
+    struct device_use use = document_device_use(document, index, scope_period(viewer));
+    struct sm_fill fill = document->diagnosis->devices.at[index].fill;
     double span = use.busy + use.idle.total > 0 ? (double)(use.busy + use.idle.total) : NAN;
     const double numbers[COUNT_OF(columns)] = {
         [ID] = (double)device->id,
@@ -49,9 +50,10 @@ static void device_value(const struct viewer *viewer, size_t row, int column, st
 static void describe_row(struct viewer *viewer, size_t row, struct sheet *sheet)
 {
     const struct trace *trace = viewer->document->trace;
-    const struct device *device = &trace->devices.at[row];
-    const struct device_diagnosis *diagnosis = &viewer->document->diagnosis->devices.at[row];
-    describe_device_use(viewer, (uint32_t)row, sheet);
+    uint32_t index = viewer->document->devices_by_id[row];
+    const struct device *device = &trace->devices.at[index];
+    const struct device_diagnosis *diagnosis = &viewer->document->diagnosis->devices.at[index];
+    describe_device_use(viewer, index, sheet);
     if (device->host)
         sheet_field(sheet, "host", "%s", trace_string(trace, device->host));
     if (diagnosis->op_count > 0) {
@@ -76,9 +78,10 @@ static void describe_row(struct viewer *viewer, size_t row, struct sheet *sheet)
                     known ? "other " : "");
 }
 
-static void go_to_device(struct viewer *viewer, size_t device)
+static void go_to_device(struct viewer *viewer, size_t listed)
 {
-    uint32_t row = rows_find(&viewer->rows, ROW_IDLE, (uint32_t)device);
+    uint32_t device = viewer->document->devices_by_id[listed];
+    uint32_t row = rows_find(&viewer->rows, ROW_IDLE, device);
     if (row == NONE) {
         viewer_say(viewer, "This GPU ran nothing.");
         return;

@@ -46,21 +46,21 @@ static int key_of_panel(enum panel_id id)
 }
 
 /* Of the tabs [first, stop). */
-static int tabs_width(const struct viewer *viewer, int first, int stop, bool with_keys)
+static int tabs_width(const struct viewer *viewer, int first, int stop, bool roomy)
 {
     int width = 0;
     for (int id = first; id < stop; id++)
         if (panel_has_tab(viewer, id))
-            width += (int)strlen(panel_of(id)->name) + 1 + (with_keys && key_of_panel(id) ? 2 : 0);
-    return width + 2;
+            width += (int)strlen(panel_of(id)->name) + 1 + (key_of_panel(id) ? 1 + roomy : 0);
+    return width;
 }
 
-static void draw_tab(struct viewer *viewer, struct pen *pen, enum panel_id id, bool with_keys)
+static void draw_tab(struct viewer *viewer, struct pen *pen, enum panel_id id, bool roomy)
 {
     bool current = id == viewer->panels.current;
     int first = pen->x;
-    if (with_keys && key_of_panel(id))
-        pen_format(pen, current ? SELECTED : FAINT, "%c:", key_of_panel(id));
+    if (key_of_panel(id))
+        pen_format(pen, current ? SELECTED : FAINT, roomy ? "%c:" : "%c", key_of_panel(id));
     pen_text(pen, current ? SELECTED : TINTED(COLOR_ACCENT), panel_of(id)->name);
     viewer->panels.tab_rects[id] = (struct rect){first, pen->y, pen->x - first, 1};
     pen_glyph(pen, PLAIN, ' ');
@@ -69,15 +69,15 @@ static void draw_tab(struct viewer *viewer, struct pen *pen, enum panel_id id, b
 static void draw_tabs(struct viewer *viewer, struct canvas *canvas)
 {
     struct pen pen = pen_in(canvas, viewer->layout.tabs, 0);
-    bool with_keys = tabs_width(viewer, 0, PANEL_COUNT, true) <= pen_room(&pen);
+    bool roomy = tabs_width(viewer, 0, PANEL_COUNT, true) <= pen_room(&pen);
     int first = 0;
-    while (tabs_width(viewer, first, (int)viewer->panels.current + 1, with_keys) > pen_room(&pen))
+    while (tabs_width(viewer, first, (int)viewer->panels.current + 1, roomy) > pen_room(&pen))
         first++;
     memset(viewer->panels.tab_rects, 0, sizeof viewer->panels.tab_rects);
     pen_glyph(&pen, FAINT, symbol(first > 0 ? SYMBOL_EARLIER : SYMBOL_RULE));
     for (int id = first; id < PANEL_COUNT; id++)
         if (panel_has_tab(viewer, id))
-            draw_tab(viewer, &pen, id, with_keys);
+            draw_tab(viewer, &pen, id, roomy);
     pen_fill(&pen, FAINT, symbol(SYMBOL_RULE));
 }
 

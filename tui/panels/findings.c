@@ -95,9 +95,9 @@ enum finding_column {
 };
 
 static const struct column columns[] = {
-    [RANK] = {"#", FORMAT_ORDINAL, 2},     [SEVERITY] = {"severity", FORMAT_TEXT, 9},
-    [KIND] = {"finding", FORMAT_TEXT, 14}, [SAVING] = {"saving", FORMAT_DURATION, 8},
-    [SHARE] = {"of run", FORMAT_SHARE, 7}, [COUNT] = {"count", FORMAT_COUNT, 7},
+    [RANK] = {"#", FORMAT_ORDINAL, 2},      [SEVERITY] = {"severity", FORMAT_TEXT, 9},
+    [KIND] = {"finding", FORMAT_TEXT, 14},  [SAVING] = {"saving", FORMAT_DURATION, 8},
+    [SHARE] = {"of span", FORMAT_SHARE, 8}, [COUNT] = {"count", FORMAT_COUNT, 7},
     [WHERE] = {"where", FORMAT_NOTE, 0},
 };
 

@@ -46,9 +46,11 @@ static void describe_devices(const struct viewer *viewer, struct sheet *sheet)
 {
     const struct diagnosis *diagnosis = viewer->document->diagnosis;
     size_t used = 0;
-    for (uint32_t device = 0; device < diagnosis->devices.count; device++)
+    for (size_t i = 0; i < diagnosis->devices.count; i++) {
+        uint32_t device = viewer->document->devices_by_id[i];
         if (diagnosis->devices.at[device].op_count > 0 && used++ < DEVICES_SHOWN)
             describe_device_use(viewer, device, sheet);
+    }
     if (used == 0)
         sheet_words(sheet, STRONG, "This trace has no GPU work%s.",
                     viewer->loading.has_stopped ? "" : " yet");
@@ -134,7 +136,9 @@ static void describe_range(const struct viewer *viewer, struct sheet *sheet)
 static void describe_absence(const struct viewer *viewer, struct sheet *sheet)
 {
     const char *path = viewer->options->paths[0];
-    if (viewer->loading.has_stopped)
+    if (viewer->loading.has_stopped && viewer->loading.program_ended)
+        sheet_words(sheet, STRONG, "The program ended, and nothing was recorded.");
+    else if (viewer->loading.has_stopped)
         sheet_words(sheet, STRONG, "%s has no events.", path);
     else if (viewer->options->follow)
         sheet_words(sheet, STRONG, "Waiting for events in %s", path);
