@@ -2,31 +2,25 @@
 
 #include "capture/activities.h"
 #include "capture/buffers.h"
-#include "capture/flusher.h"
 #include "capture/hooks.h"
 #include "capture/stream_capture.h"
 #include "capture/threads.h"
 #include "capture/window.h"
-#include "capture/writer.h"
+#include "format/core_records.h"
+
+#include <errno.h>
 
 enum {
-    DESCRIPTION_BYTES = 256,
     LONG_CALL_NS = 10000000, /* a shorter one in progress is not worth calling unfinished */
     RECENT_CORRELATION_STEP = 1 << 20,
 };
 
 static __typeof__(&cuptiGetStreamIdEx) get_stream_id;
 static _Atomic uint64_t recent_correlation;
-static atomic_bool saw_launch;
 
 void api_calls_start(void)
 {
     get_stream_id = CUPTI_FUNCTION(cuptiGetStreamIdEx);
-}
-
-bool api_calls_saw_launch(void)
-{
-    return saw_launch;
 }
 
 /* The 64-bit number nearest to the recent ones that ends in these 32 bits. */
@@ -53,7 +47,7 @@ static void read_params(struct open_call *open)
 {
     struct call *call = &open->call;
     struct call_layout layout = open->known->layout;
-    if (!call->params)
+    if (!call->params || (!layout.stream && !layout.event))
         return;
     if (layout.event)
         call->event = pointer_at(call->params, layout.event);
@@ -144,33 +138,22 @@ static void pass_details_up(const struct open_call *open, struct open_call *repo
         report->stream_number = id + 1;
 }
 
-static void describe(struct record *description, const struct open_call *open)
+static void log_call(struct host_thread *thread, const struct open_call *open)
 {
     const struct call *call = &open->call;
-    put_uint(description, call->tid);
-    put_uint(description,
-             (call->result ? STORED_FAILED : 0) | (call->captured ? STORED_CAPTURED : 0));
-    put_uint(description, call->context ? call->context_id : 0);
-    put_uint(description, open->stream_number);
-    put_uint(description, open->bytes);
-    put_uint(description, call->stack);
-    put_bytes(description, open->known->written_name, open->known->written_length);
-}
-
-static void emit_call(const struct open_call *open)
-{
-    const struct call *call = &open->call;
-    RECORD(description, RECORD_CALL, DESCRIPTION_BYTES);
-    describe(&description, open);
-    RECORD(event, RECORD_EVENT, 2 * VARINT_MAX_BYTES);
-    record_stamp(&event, call->start, call->correlation);
-    put_uint(&event, (uint64_t)(call->end - call->start));
-    if (open->event)
-        put_uint(&event, (uintptr_t)open->event);
-    writer_emit_described(&description, &event);
-
-    if (!saw_launch && call->type->class == CALL_LAUNCH && !call->result && !call->captured)
-        saw_launch = true;
+    struct logged_call logged = {
+        .known = open->known,
+        .start = call->start,
+        .end = call->end,
+        .correlation = call->correlation,
+        .event = open->event,
+        .bytes = open->bytes,
+        .context_id = call->context ? call->context_id : 0,
+        .stream_number = open->stream_number,
+        .stack = call->stack,
+        .flags = (call->result ? STORED_FAILED : 0) | (call->captured ? STORED_CAPTURED : 0),
+    };
+    call_log_add(&thread->log, thread->tid, &logged);
 }
 
 static void leave(struct host_thread *thread, struct open_call *open,
@@ -189,23 +172,31 @@ static void leave(struct host_thread *thread, struct open_call *open,
 
     if (call->has_stream)
         stream_capture_follow(call, open->known->duty);
-    if (open->reported_as)
+    if (open->reported_as && (call->has_stream || call->event || open->known->layout.bytes))
         pass_details_up(open, open->reported_as);
     FEATURES_CALL(call_exit, call);
     if (call->recorded)
-        emit_call(open);
+        log_call(thread, open);
     if (open->known->duty == DUTY_PROFILER_START || open->known->duty == DUTY_PROFILER_STOP)
         window_profiler_api(open->known->duty == DUTY_PROFILER_START);
     thread->depth = call->depth;
+}
+
+/* The driver's launch beneath the runtime's: the most frequent call, and it has nothing to tell. */
+static bool adds_nothing(const struct host_thread *thread, const struct known_call *known)
+{
+    return known->is_plain_launch && thread->depth == 1 && thread->calls[0].known != known &&
+           thread->calls[0].known->is_plain_launch && !streams_being_captured;
 }
 
 void api_calls_callback(CUpti_CallbackDomain domain, CUpti_CallbackId cbid,
                         const CUpti_CallbackData *data)
 {
     const struct known_call *known = call_table_find(domain, cbid);
-    struct host_thread *thread = known && !flusher_is_this_thread() ? this_thread() : NULL;
-    if (!thread || thread->in_shim)
+    struct host_thread *thread = known ? this_thread() : NULL;
+    if (!thread || thread->in_shim || adds_nothing(thread, known))
         return;
+    int saved_errno = errno;
     thread->in_shim = true;
     if (data->callbackSite == CUPTI_API_ENTER) {
         if (thread->depth < MAX_CALL_DEPTH)
@@ -219,18 +210,26 @@ void api_calls_callback(CUpti_CallbackDomain domain, CUpti_CallbackId cbid,
             leave(thread, &thread->calls[depth - 1], data);
     }
     thread->in_shim = false;
+    errno = saved_errno;
+}
+
+static void emit_finished(struct host_thread *thread)
+{
+    call_log_emit(&thread->log, thread->tid);
+}
+
+void api_calls_emit_finished(void)
+{
+    threads_visit(emit_finished);
 }
 
 static void emit_if_waiting(struct host_thread *thread)
 {
     int64_t since = thread->waiting_since;
-    struct open_call open = {.call.tid = thread->tid, .known = thread->waiting_in};
-    uint64_t correlation = thread->waiting_correlation;
-    if (!since || since != thread->waiting_since || capture_now() - since < LONG_CALL_NS)
-        return;
-    RECORD(description, RECORD_CALL, DESCRIPTION_BYTES);
-    describe(&description, &open);
-    writer_emit_unfinished(&description, since, correlation);
+    struct logged_call call = {
+        .known = thread->waiting_in, .start = since, .correlation = thread->waiting_correlation};
+    if (since && since == thread->waiting_since && capture_now() - since >= LONG_CALL_NS)
+        call_emit_unfinished(&call, thread->tid);
 }
 
 void api_calls_emit_unfinished(void)

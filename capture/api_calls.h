@@ -27,6 +27,7 @@ struct known_call {
     enum call_duty duty;
     bool recorded;
     bool returns_no_status;
+    bool is_plain_launch;     /* which no feature has asked for */
     const char *written_name; /* not terminated */
     size_t written_length;
 };
@@ -48,7 +49,7 @@ const struct known_call *call_table_find(CUpti_CallbackDomain domain, CUpti_Call
 void api_calls_start(void);
 void api_calls_callback(CUpti_CallbackDomain domain, CUpti_CallbackId cbid,
                         const CUpti_CallbackData *data);
+void api_calls_emit_finished(void);
 void api_calls_emit_unfinished(void);
-bool api_calls_saw_launch(void);
 
 #endif

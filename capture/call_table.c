@@ -158,7 +158,9 @@ static void enable_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomai
             .written_length = info.name_length,
         };
         known.recorded = all || matters(&known.type);
-        if (features_want_call(&known.type) || known.recorded || known.duty) {
+        bool wanted = features_want_call(&known.type);
+        known.is_plain_launch = info.class == CALL_LAUNCH && !wanted;
+        if (wanted || known.recorded || known.duty) {
             table[cbid] = known;
             enable(1, subscriber, domain, cbid);
         }

@@ -59,6 +59,7 @@ void emit_ending(enum stored_ending kind, int64_t time)
 
 static void drain(bool last)
 {
+    api_calls_emit_finished();
     int64_t earliest = buffers_drain(last);
     if (earliest < suspect_since)
         suspect_since = earliest;
@@ -110,7 +111,8 @@ static void finish(void)
     drain(false);
     collect(true);
     FEATURES_CALL(stop);
-    if (api_calls_saw_launch() && activities_are_silent())
+    window_explain_if_never_open();
+    if (call_logs_saw_launch() && activities_are_silent())
         message_incomplete("kernels were launched, but CUPTI reported none. It may be older than "
                            "the GPU: set GAPSCOPE_CUPTI to a newer libcupti");
     writer_flush();
@@ -123,6 +125,7 @@ static void finish(void)
 static void *run(void *unused)
 {
     is_flusher = true;
+    threads_ignore_this_one();
     pthread_setname_np(pthread_self(), "gapscope");
     while (!is_finishing && !writer_is_closed()) {
         int64_t window_change = window_update();
@@ -132,7 +135,8 @@ static void *run(void *unused)
             tick();
         } else if (woken && !is_finishing) {
             drain(false);
-            writer_flush();
+            if (writer_is_filling_up())
+                writer_flush();
         }
     }
     window_stop();

@@ -5,7 +5,7 @@
 #include "format/core_records.h"
 
 bool flusher_start(void);
-/* Asks for an early write. It takes no lock. */
+/* Asks it to collect early. It takes no lock. */
 void flusher_wake(void);
 bool flusher_is_this_thread(void);
 /* False once it has ended, or has been held up for seconds. */

@@ -104,6 +104,7 @@ static void on_own_business(CUpti_CallbackDomain domain, CUpti_CallbackId cbid, 
     struct host_thread *thread = this_thread();
     if (!thread)
         return;
+    int saved_errno = errno;
     bool was_in_shim = thread->in_shim;
     thread->in_shim = true;
     if (domain == CUPTI_CB_DOMAIN_RESOURCE)
@@ -115,6 +116,7 @@ static void on_own_business(CUpti_CallbackDomain domain, CUpti_CallbackId cbid, 
                            cupti_result_name(((const CUpti_StateData *)data)->notification.result));
 #endif
     thread->in_shim = was_in_shim;
+    errno = saved_errno;
 }
 
 static void on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId cbid,
@@ -123,12 +125,10 @@ static void on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_Callbac
     (void)unused;
     if (atomic_load_explicit(&phase, memory_order_acquire) != PHASE_RECORDING)
         return;
-    int saved_errno = errno;
     if (domain == CUPTI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_CB_DOMAIN_DRIVER_API)
         api_calls_callback(domain, cbid, data);
     else
         on_own_business(domain, cbid, data);
-    errno = saved_errno;
 }
 
 static void enable_callbacks(void)

@@ -5,7 +5,7 @@ endif
 
 # Never sanitized: it is preloaded into programs that are not. zstd is linked in and hidden, so
 # that it cannot clash with the program's own.
-libgapscope_so_CFLAGS = $(WARNINGS) -fPIC -fvisibility=hidden
+libgapscope_so_CFLAGS = $(WARNINGS) -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt
 libgapscope_so_LDFLAGS = -shared -Wl,--exclude-libs,ALL -Wl,-z,nodelete -Wl,-z,now -Wl,-z,defs
 libgapscope_so_LDADD = -l:libzstd.a -ldl -lpthread
 libgapscope_so_SOURCES += \
@@ -38,6 +38,8 @@ libgapscope_so_SOURCES += \
     capture/window.h \
     capture/writer.c \
     capture/writer.h \
+    capture/call_log.c \
+    capture/call_log.h \
     capture/call_table.c \
     capture/feature.h \
     capture/inject.c \

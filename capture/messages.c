@@ -25,11 +25,12 @@ static void print(const char *text)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-static void store(enum stored_warning kind, const char *text)
+static void store(enum stored_warning kind, const char *text, bool printed)
 {
-    RECORD(warning, RECORD_WARNING, MESSAGE_BYTES + 2 * VARINT_MAX_BYTES);
+    RECORD(warning, RECORD_WARNING, MESSAGE_BYTES + 3 * VARINT_MAX_BYTES);
     put_uint(&warning, kind);
     put_text(&warning, text);
+    put_uint(&warning, printed);
     capture_emit_lasting(&warning);
 }
 
@@ -50,18 +51,18 @@ void message_incomplete(const char *format, ...)
 {
     FORMAT_INTO(text, format);
     print(text);
-    store(STORED_INCOMPLETE, text);
+    store(STORED_INCOMPLETE, text, true);
 }
 
 void capture_warn(const char *format, ...)
 {
     FORMAT_INTO(text, format);
     print(text);
-    store(STORED_NOTE, text);
+    store(STORED_NOTE, text, true);
 }
 
 void capture_note(const char *format, ...)
 {
     FORMAT_INTO(text, format);
-    store(STORED_NOTE, text);
+    store(STORED_NOTE, text, false);
 }

@@ -1,7 +1,6 @@
 #include "capture/stream_capture.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 enum {
     MAX_STREAMS = 1024,
@@ -15,7 +14,7 @@ struct member {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct member streams[MAX_STREAMS];
-static atomic_size_t stream_count;
+atomic_size_t streams_being_captured;
 static struct member events[RECENT_EVENTS]; /* a ring of the event records since captures began */
 static size_t event_count;
 
@@ -28,7 +27,7 @@ static uintptr_t stream_key(const struct call *call)
 
 static uint64_t capture_of_stream(uintptr_t key)
 {
-    for (size_t i = 0; i < stream_count; i++)
+    for (size_t i = 0; i < streams_being_captured; i++)
         if (streams[i].handle == key)
             return streams[i].capture;
     return 0;
@@ -46,7 +45,7 @@ static uint64_t capture_of_event(CUevent event)
 
 static bool is_open(uint64_t capture)
 {
-    for (size_t i = 0; i < stream_count; i++)
+    for (size_t i = 0; i < streams_being_captured; i++)
         if (streams[i].capture == capture)
             return true;
     return false;
@@ -54,22 +53,22 @@ static bool is_open(uint64_t capture)
 
 static void add_stream(uintptr_t key, uint64_t capture)
 {
-    if (stream_count < MAX_STREAMS)
-        streams[stream_count++] = (struct member){key, capture};
+    if (streams_being_captured < MAX_STREAMS)
+        streams[streams_being_captured++] = (struct member){key, capture};
 }
 
 static void end_capture(uint64_t capture)
 {
-    for (size_t i = stream_count; i-- > 0;)
+    for (size_t i = streams_being_captured; i-- > 0;)
         if (streams[i].capture == capture)
-            streams[i] = streams[--stream_count];
-    if (!stream_count)
+            streams[i] = streams[--streams_being_captured];
+    if (!streams_being_captured)
         event_count = 0;
 }
 
 bool stream_is_captured(const struct call *call)
 {
-    if (!stream_count)
+    if (!streams_being_captured)
         return false;
     pthread_mutex_lock(&lock);
     bool captured = capture_of_stream(stream_key(call)) != 0;
@@ -81,7 +80,8 @@ void stream_capture_follow(struct call *call, enum call_duty duty)
 {
     static uint64_t captures_begun;
     /* Ending a capture that went wrong fails, but ends it. */
-    if ((!stream_count && duty != DUTY_BEGIN_CAPTURE) || (call->result && duty != DUTY_END_CAPTURE))
+    if ((!streams_being_captured && duty != DUTY_BEGIN_CAPTURE) ||
+        (call->result && duty != DUTY_END_CAPTURE))
         return;
     pthread_mutex_lock(&lock);
     uintptr_t key = stream_key(call);

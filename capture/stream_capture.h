@@ -4,6 +4,10 @@
 
 #include "capture/api_calls.h"
 
+#include <stdatomic.h>
+
+extern atomic_size_t streams_being_captured;
+
 bool stream_is_captured(const struct call *call);
 /* After a call that has a stream. A capture spreads to the streams that wait for its events. */
 void stream_capture_follow(struct call *call, enum call_duty duty);

@@ -2,6 +2,7 @@
 
 #include "capture/writer.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -11,7 +12,7 @@ enum {
     GIVEN_NAME_BYTES = 256
 };
 
-static _Thread_local struct host_thread *current;
+_Thread_local struct host_thread *current_thread;
 static _Thread_local uint32_t current_tid;
 static struct host_thread *threads;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -47,6 +48,7 @@ static void note_name(struct host_thread *thread)
 static void forget_thread(void *data)
 {
     struct host_thread *thread = data;
+    call_log_emit(&thread->log, thread->tid);
     pthread_mutex_lock(&lock);
     note_name(thread);
     struct host_thread **link = &threads;
@@ -55,7 +57,7 @@ static void forget_thread(void *data)
     if (*link)
         *link = thread->next;
     pthread_mutex_unlock(&lock);
-    current = NULL;
+    current_thread = NULL;
     free(thread);
 }
 
@@ -64,22 +66,29 @@ static void create_exit_key(void)
     has_exit_key = pthread_key_create(&exit_key, forget_thread) == 0;
 }
 
-struct host_thread *this_thread(void)
+void threads_ignore_this_one(void)
 {
-    if (current)
-        return current;
+    static struct host_thread ignored;
+    ignored.in_shim = true;
+    current_thread = &ignored;
+}
+
+struct host_thread *threads_add_this_one(void)
+{
     pthread_once(&exit_key_once, create_exit_key);
-    if (!has_exit_key || !(current = calloc(1, sizeof *current)))
+    if (!has_exit_key || !(current_thread = calloc(1, sizeof *current_thread)))
         return NULL;
-    current->tid = capture_tid();
-    current->handle = pthread_self();
-    pthread_setspecific(exit_key, current);
+    current_thread->tid = capture_tid();
+    current_thread->handle = pthread_self();
+    pthread_setspecific(exit_key, current_thread);
     pthread_mutex_lock(&lock);
-    current->next = threads;
-    threads = current;
-    note_name(current);
+    int saved_errno = errno;
+    current_thread->next = threads;
+    threads = current_thread;
+    note_name(current_thread);
+    errno = saved_errno;
     pthread_mutex_unlock(&lock);
-    return current;
+    return current_thread;
 }
 
 void threads_set_name(uint32_t tid, const char *name)
@@ -112,7 +121,10 @@ void threads_forget_parent(void)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     current_tid = 0;
-    threads = current;
-    if (current)
-        *current = (struct host_thread){.tid = capture_tid(), .handle = pthread_self()};
+    threads = current_thread;
+    if (!current_thread)
+        return;
+    memset(current_thread, 0, sizeof *current_thread);
+    current_thread->tid = capture_tid();
+    current_thread->handle = pthread_self();
 }

@@ -2,7 +2,7 @@
 #ifndef GAPSCOPE_CAPTURE_THREADS_H
 #define GAPSCOPE_CAPTURE_THREADS_H
 
-#include "capture/api_calls.h"
+#include "capture/call_log.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -17,12 +17,14 @@ struct host_thread {
     pthread_t handle;
     bool in_shim; /* so the calls that it makes are not the program's */
     uint32_t depth;
-    struct open_call calls[MAX_CALL_DEPTH];
 
     /* The outermost recorded call in progress, for the flush thread. 0 is none. */
     _Atomic int64_t waiting_since;
     _Atomic uint64_t waiting_correlation;
     _Atomic(const struct known_call *) waiting_in;
+
+    struct open_call calls[MAX_CALL_DEPTH];
+    struct call_log log;
 
     /* Under the list's lock. */
     char name[THREAD_NAME_BYTES];
@@ -30,8 +32,18 @@ struct host_thread {
     struct host_thread *next;
 };
 
+extern _Thread_local struct host_thread *current_thread;
+struct host_thread *threads_add_this_one(void);
+
 /* NULL when out of memory. */
-struct host_thread *this_thread(void);
+static inline struct host_thread *this_thread(void)
+{
+    return current_thread ? current_thread : threads_add_this_one();
+}
+
+/* For the shim's own thread: it is not listed, and its calls are ignored. */
+void threads_ignore_this_one(void);
+
 void threads_set_name(uint32_t tid, const char *name);
 void threads_note_new_names(void);
 void threads_visit(void (*visit)(struct host_thread *thread));

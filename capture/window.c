@@ -118,6 +118,21 @@ void window_stop(void)
     set_cupti_ready(false);
 }
 
+/* In the trace alone, since other processes of the run may have recorded. */
+void window_explain_if_never_open(void)
+{
+    if (capture_was_recording(0, INT64_MAX))
+        return;
+    if (capture_now() < not_before)
+        capture_note("a process ended before --delay had passed, and recorded nothing");
+    else if (*range_name)
+        capture_note("a process opened no NVTX range named '%s', and recorded nothing", range_name);
+    else if (follows_profiler_api)
+        capture_note("a process never called cudaProfilerStart, and recorded nothing");
+    else
+        capture_note("a process started CUDA after --duration had passed, and recorded nothing");
+}
+
 static void change_ranges(int change, int limit)
 {
     pthread_mutex_lock(&lock);

@@ -9,6 +9,7 @@ void window_configure(int64_t run_start);
 /* With CUPTI ready. */
 void window_start(void);
 void window_stop(void);
+void window_explain_if_never_open(void);
 /* Follows the clock. Returns the time of the next change, or INT64_MAX. */
 int64_t window_update(void);
 

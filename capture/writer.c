@@ -52,7 +52,7 @@ static struct {
 static uint32_t description_count;
 static uint64_t dropped;
 static bool stalled; /* waiting for room was in vain, so nobody waits until the next write */
-static bool flush_requested;
+static atomic_bool flush_requested;
 
 static atomic_bool is_open, is_closed;
 static char path[PATH_MAX];
@@ -249,6 +249,11 @@ void writer_emit_unfinished(const struct record *description, int64_t start, uin
     writer_emit_described(description, &event);
 }
 
+bool writer_is_filling_up(void)
+{
+    return flush_requested;
+}
+
 void writer_count_dropped(void)
 {
     pthread_mutex_lock(&lock);
@@ -273,7 +278,8 @@ static struct batch *swap_batches(void)
     if (chunks_stand_alone || description_count >= MAX_DESCRIPTIONS)
         forget_descriptions();
     filling->continues = description_count > 0;
-    stalled = flush_requested = false;
+    stalled = false;
+    flush_requested = false;
     pthread_cond_broadcast(&emptied);
     pthread_mutex_unlock(&lock);
     return full;

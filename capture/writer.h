@@ -22,6 +22,7 @@ void writer_emit_unfinished(const struct record *description, int64_t start, uin
 void writer_count_dropped(void);
 
 /* The rest are for one thread, which is the flush thread once there is one. */
+bool writer_is_filling_up(void);
 void writer_flush(void);
 /* Records that found no room since the last call. */
 uint64_t writer_take_dropped(void);

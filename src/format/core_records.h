@@ -19,7 +19,7 @@ enum core_record {
     RECORD_CONTEXT,     /* context, device; then perhaps its legacy stream */
     RECORD_STREAM,      /* context, stream, enum stored_stream_kind, -priority */
     RECORD_STREAM_NAME, /* stream, "name" */
-    RECORD_WARNING,     /* enum stored_warning, "text" */
+    RECORD_WARNING,     /* enum stored_warning, "text", was printed */
 
     /* Descriptions. They are numbered from 0, starting again at each fresh chunk. */
     RECORD_KERNEL,   /* place, grid[3], block[3], registers, shared[2], "name", carveout + 1 */

@@ -147,11 +147,12 @@ def test_range(tmp_path, choice, name, count):
     assert "missing-sync" not in [finding["kind"] for finding in result["findings"]]
 
 
-@pytest.mark.parametrize("flag", ["--delay=1h", "--duration=1us"])
+@pytest.mark.parametrize("flag", ["--delay=1h", "--duration=1us", "--range=nvtx:typo"])
 def test_nothing_is_recorded_outside_the_window(tmp_path, flag):
     result = report(recorded(tmp_path, "plain", flags=[flag]))
     assert (result["counts"]["kernels"], result["counts"]["api_calls"]) == (0, 0)
     assert result["windowed"]
+    assert any("recorded nothing" in warning for warning in result["warnings"])
 
 
 def test_work_running_at_exit_is_unfinished(tmp_path):
