@@ -1,12 +1,13 @@
 """Measures what recording costs on a GPU, against nsys. Run by `make bench-gpu`.
 
 Each workload runs as three live processes: plain, under gapscope and under nsys. They take turns
-at short bursts, so that a noisy host slows all three alike, and are replaced for each generation,
-since two processes of one program also differ. Exits with 1 if a target is missed.
+at short bursts, in random order, so that a noisy host slows all three alike. They are replaced for
+each generation, since two processes of one program also differ. Exits with 1 if a target is missed.
 """
 
 import argparse
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -17,8 +18,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 Command = list[str | Path]
+ORDER = random.Random(1)
 NSYS_REP_BYTES_PER_LAUNCH = 54
-BURSTS = {"empty-kernel": 20000, "launch-bound": 8, "gpu-bound": 1}
+BURSTS = {"empty-kernel": 4000, "launch-bound": 2, "gpu-bound": 1}
 
 
 class Worker:
@@ -74,10 +76,16 @@ def run_generation(
         for worker in workers.values():
             worker.connect()
         for workload, count in rounds.items():
-            turns = [{name: w.burst(workload) for name, w in workers.items()} for _ in range(count)]
+            turns = [
+                {
+                    name: workers[name].burst(workload)
+                    for name in ORDER.sample(list(tools), len(tools))
+                }
+                for _ in range(count)
+            ]
             for name in workers:
                 warm = [turn[name] for turn in turns[2:]]
-                results.seconds[workload, name].append(statistics.median(warm))
+                results.seconds[workload, name].append(statistics.fmean(warm))
         first = next(iter(rounds))
         for name, worker in workers.items():
             results.exits[first, name].append(worker.finish())
@@ -132,7 +140,7 @@ def main() -> int:
     parser.add_argument("empty_kernels", type=Path, help="built from empty_kernels.cu")
     parser.add_argument("--nsys", default="nsys")
     parser.add_argument("--generations", type=int, default=3)
-    parser.add_argument("--rounds", type=int, default=12)
+    parser.add_argument("--rounds", type=int, default=48)
     parser.add_argument(
         "--also", action="append", default=[], help="an option of record to compare"
     )
@@ -150,7 +158,7 @@ def main() -> int:
     for _ in range(options.generations):
         rounds = {"empty-kernel": options.rounds}
         run_generation(tools, [options.empty_kernels.resolve()], rounds, results)
-        rounds = {"launch-bound": options.rounds, "gpu-bound": options.rounds // 2 + 2}
+        rounds = {"launch-bound": options.rounds, "gpu-bound": options.rounds // 8 + 2}
         run_generation(tools, training, rounds, results)
     print_table(results)
     return 0 if check_targets(results, options.rounds * BURSTS["empty-kernel"]) else 1
