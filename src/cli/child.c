@@ -15,9 +15,9 @@ enum {
     EXIT_NOT_FOUND = 127,
 };
 
-static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+static const int passed_on[PASSED_ON_COUNT] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
+                                               SIGUSR1, SIGUSR2, SIGALRM};
 static volatile sig_atomic_t child_pid;
-static volatile sig_atomic_t shares_terminal;
 
 static void pass_on(int number, siginfo_t *info, void *context)
 {
@@ -25,8 +25,7 @@ static void pass_on(int number, siginfo_t *info, void *context)
     int saved_errno = errno;
     /* The terminal signals its whole group, so the child has had those. A session's leader alone
      * hears of a hang-up. */
-    bool had_it = shares_terminal && info->si_code == SI_KERNEL &&
-                  !(number == SIGHUP && getsid(0) == getpid());
+    bool had_it = info->si_code == SI_KERNEL && !(number == SIGHUP && getsid(0) == getpid());
     if (child_pid && !had_it && info->si_pid != child_pid)
         kill(child_pid, number);
     errno = saved_errno;
@@ -43,6 +42,27 @@ static void handle_signals(struct sigaction action)
     for (size_t i = 0; i < COUNT_OF(passed_on); i++)
         if (!is_ignored(passed_on[i]))
             sigaction(passed_on[i], &action, NULL);
+}
+
+/* The whole group, as a terminal would: the program may be under a wrapper script. */
+static void pass_on_to_group(uv_signal_t *watcher, int number)
+{
+    const struct child *child = watcher->data;
+    if (!child->ended)
+        kill(-child->process.pid, number);
+}
+
+/* Through libuv, which lets the viewer hear of the same signals. */
+static void watch_signals(struct child *child)
+{
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++) {
+        uv_signal_t *watcher = &child->watchers[i];
+        if (is_ignored(passed_on[i]) || uv_signal_init(&child->loop, watcher) != 0)
+            continue;
+        watcher->data = child;
+        uv_signal_start(watcher, pass_on_to_group, passed_on[i]);
+        uv_unref((uv_handle_t *)watcher);
+    }
 }
 
 static void on_exit_of(uv_process_t *process, int64_t status, int signal)
@@ -107,10 +127,12 @@ int child_start(struct child *child, char **command, int log)
     for (size_t i = 0; i < COUNT_OF(passed_on); i++)
         sigaddset(&held, passed_on[i]);
     sigprocmask(SIG_BLOCK, &held, &before);
-    handle_signals(
-        (struct sigaction){.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART});
+    if (log >= 0)
+        watch_signals(child);
+    else
+        handle_signals(
+            (struct sigaction){.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART});
     problem = spawn(child, command, log);
-    shares_terminal = log < 0;
     child_pid = problem ? 0 : child->process.pid;
     sigprocmask(SIG_SETMASK, &before, NULL);
     if (!problem)
@@ -130,9 +152,10 @@ bool child_is_running(struct child *child)
 
 void child_wait(struct child *child)
 {
-    /* The viewer may have had the signals meanwhile. */
-    handle_signals(
-        (struct sigaction){.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART});
+    uv_run(&child->loop, UV_RUN_DEFAULT);
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++)
+        if (child->watchers[i].data)
+            uv_close((uv_handle_t *)&child->watchers[i], NULL);
     uv_run(&child->loop, UV_RUN_DEFAULT);
     uv_loop_close(&child->loop);
     handle_signals((struct sigaction){.sa_handler = SIG_DFL});

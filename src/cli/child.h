@@ -5,9 +5,14 @@
 #include <stdbool.h>
 #include <uv.h>
 
+enum {
+    PASSED_ON_COUNT = 7
+};
+
 struct child {
     uv_loop_t loop;
     uv_process_t process;
+    uv_signal_t watchers[PASSED_ON_COUNT]; /* used where it has a session of its own */
     bool ended;
     int status;
     int signal; /* that killed it, or 0 */

@@ -139,13 +139,26 @@ static void ask_to_stop(void *context)
         kill(-child->process.pid, SIGTERM);
 }
 
+/* FILE.log, or the first free of FILE.1.log, FILE.2.log... */
+static int create_log(const struct recording *recording, char **path)
+{
+    int flags =
+        O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (recording->options.force ? O_TRUNC : O_EXCL);
+    *path = xasprintf("%s.log", recording->path);
+    int log = open(*path, flags, 0666);
+    for (int number = 1; log < 0 && errno == EEXIST; number++) {
+        free(*path);
+        *path = xasprintf("%s.%d.log", recording->path, number);
+        log = open(*path, flags, 0666);
+    }
+    return log;
+}
+
 /* Returns as child_start() does, once the user has left the viewer. */
 static int start_live(struct recording *recording)
 {
-    char *log_path = xasprintf("%s.log", recording->path);
-    int log = open(
-        log_path,
-        O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (recording->options.force ? O_TRUNC : 0), 0666);
+    char *log_path = NULL;
+    int log = create_log(recording, &log_path);
     if (log < 0) {
         complain("cannot write %s: %s", log_path, strerror(errno));
         free(log_path);
