@@ -4,13 +4,15 @@
 
 #include <stdbool.h>
 
-/* Both are NULL where nothing was moved. */
 struct old_file {
     char *path;
-    char *aside;
+    char *aside;     /* NULL where nothing was moved */
+    char *lock_path; /* or NULL */
+    int lock;
 };
 
-struct old_file old_file_move_aside(const char *path);
+/* False, touching nothing, where another `record --force` is writing to the path. */
+bool old_file_move_aside(struct old_file *old, const char *path);
 /* Removes it if it has been replaced, else puts it back. */
 void old_file_settle(struct old_file *old, bool replaced);
 

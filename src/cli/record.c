@@ -54,14 +54,19 @@ static bool claim_trace(struct recording *recording, struct error *error)
                                 .overwrite = options->force};
     if (options->force) {
         refuse_to_overwrite_the_program(recording);
-        recording->old = old_file_move_aside(recording->path);
+        if (!old_file_move_aside(&recording->old, recording->path))
+            fatal("another `gapscope record` is writing %s. Give each its own name, with %%p or "
+                  "%%q{RANK}",
+                  recording->path);
     }
     int cause = options->output ? trace_file_claim(recording->path, claim)
                                 : output_name_claim_free(recording->path, claim);
     if (cause)
         old_file_settle(&recording->old, false);
     if (cause == EEXIST)
-        fatal("%s exists. Choose another name, or pass --force to overwrite it", recording->path);
+        fatal("%s exists. Choose another name (for ranks, with %%q{RANK}), or pass --force to "
+              "overwrite it",
+              recording->path);
     return !cause || fail(error, "cannot write %s: %s. %s", recording->path, strerror(cause),
                           output_remedy(cause));
 }

@@ -92,6 +92,15 @@ def test_force_keeps_the_old_file_unless_there_is_a_new_trace(tmp_path, command,
     assert {path.name for path in tmp_path.iterdir()} == {"old.gaps", "link.gaps"}
 
 
+def test_force_does_not_take_the_file_of_a_running_record(tmp_path):
+    with steady_run(tmp_path, "-f") as process:
+        assert "%q{RANK}" in run(tmp_path, "-f", "-o", "run.gaps", STEADY, status=2).stderr
+        (tmp_path / "stop").touch()
+        process.communicate(timeout=60)
+    assert "late" in kernels(tmp_path / "run.gaps")
+    assert {path.name for path in tmp_path.iterdir()} == {"run.gaps", "stop"}
+
+
 def test_force_does_not_overwrite_the_program(tmp_path):
     script = tmp_path / "train.sh"
     script.write_text(str(STEADY))

@@ -124,11 +124,11 @@ static void resolve_module(const struct request *requests, size_t count,
     free(addresses);
     if (result == RESOLVED || is_platform_module(path))
         return;
-    char *sentence = xasprintf(
-        "no source lines for %s: %s", path,
-        result == MODULE_CHANGED
-            ? "the file has changed since it was recorded"
-            : "it cannot be read here; run `gapscope resolve` on the trace where it was recorded");
+    char *sentence =
+        xasprintf("no source lines for %s: %s", path,
+                  result == MODULE_CHANGED
+                      ? "the file has changed since it was recorded"
+                      : "it cannot be read here. `gapscope resolve` needs the machine that has it");
     sink->problem(sink->context, sentence);
     free(sentence);
 }
