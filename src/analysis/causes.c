@@ -178,6 +178,10 @@ static void charge_thread(struct split *split, uint32_t launch, int64_t until)
     find_overlays(split, launch);
     uint32_t call = first_call_ending_after(trace, launch, split->from);
     int64_t time = split->from;
+    if (call == lane->first) {
+        time = clamp64(call_process_start(trace, call), time, until);
+        add(split->sum, CAUSE_UNKNOWN, time - split->from);
+    }
     for (; call <= launch && time < until; call++) {
         int64_t start = clamp64(trace->start.at[call], time, until);
         int64_t end = clamp64(trace->end.at[call], start, until);

@@ -50,6 +50,13 @@ static inline uint32_t call_process(const struct trace *trace, uint32_t call)
     return trace->threads.at[call_thread(trace, call)].process;
 }
 
+/* When the call's process began, or 0 where the trace does not say. */
+static inline int64_t call_process_start(const struct trace *trace, uint32_t call)
+{
+    return clamp64(trace->processes.at[call_process(trace, call)].started, 0,
+                   trace->start.at[call]);
+}
+
 /* The event before it on its lane, or NONE. */
 static inline uint32_t event_before(const struct trace *trace, uint32_t event)
 {

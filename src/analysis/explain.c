@@ -176,7 +176,13 @@ static void tell_unknown(struct telling *telling)
 {
     const struct trace *trace = telling->trace;
     const struct dependency *dependency = dependency_of(telling->diagnosis, telling->gap->next);
-    if (dependency && dependency->reason == HOLD_UNKNOWN)
+    int64_t unborn = call_process_start(trace, telling->launch) - gap_start(trace, telling->gap);
+    if (unborn > telling->idle.causes[CAUSE_UNKNOWN] / 2)
+        say(&telling->prose,
+            "Process %" PRId64 ", which launched %s, had not started for the first %s.",
+            trace->processes.at[call_process(trace, telling->launch)].pid, telling->next,
+            DURATION(unborn));
+    else if (dependency && dependency->reason == HOLD_UNKNOWN)
         say_hold(&telling->prose, trace, telling->gap->next, HOLD_UNKNOWN, NONE);
     else if (trace_first_op(trace, telling->launch) != telling->gap->next)
         say(&telling->prose,

@@ -12,7 +12,7 @@
 char *explain_gap(const struct trace *trace, const struct diagnosis *diagnosis,
                   const struct gap *gap);
 
-/* "Same site: 19 gaps, 52 ms. Without this sync the run would be about 36% shorter." */
+/* "Same site: 19 gaps, 52 ms. Without this sync the span would be about 36% shorter." */
 char *explain_price(const struct diagnosis *diagnosis, const struct finding *finding);
 
 /* What a host call waited for, and what that cost. */

@@ -112,9 +112,9 @@ char *explain_price(const struct diagnosis *diagnosis, const struct finding *fin
     if (finding->saving == UNKNOWN)
         say(&prose, "This has no estimated saving.");
     else if (finding->saving_alone == 0)
-        say(&prose, "%s the run would be no shorter.", rule->fixed);
+        say(&prose, "%s the span would be no shorter.", rule->fixed);
     else
-        say(&prose, "%s the run would be about %s shorter.", rule->fixed,
+        say(&prose, "%s the span would be about %s shorter.", rule->fixed,
             SHARE(finding->saving_alone, diagnosis->totals.span));
     return prose_finish(&prose);
 }

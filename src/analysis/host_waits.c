@@ -6,10 +6,12 @@
 
 enum {
     MIN_POLLS = 8,
+    MIN_PROVEN_POLLS = 3, /* where the trace has their results */
     /* Launches block at about 1,000 entries, and an operation can take more than one. */
     NEARLY_FULL_QUEUE = 400,
 };
 #define MAX_POLL_INTERVAL MICROSECONDS(200)
+#define MAX_POLL_SLEEP MICROSECONDS(20000)
 
 static bool waits_before(const struct wait *a, const struct wait *b)
 {
@@ -67,24 +69,39 @@ static uint32_t awaited_op(struct tracker *tracker, uint32_t call, int64_t since
     return ended_by_return(trace, op, call) ? op : NONE;
 }
 
+static bool was_not_ready(const struct trace *trace, uint32_t query)
+{
+    return trace_shape(trace, query)->flags & SHAPE_FAILED;
+}
+
+/* Where the trace says "not ready", the loop may sleep between its queries. */
 static bool polls_again(const struct trace *trace, uint32_t call)
 {
     return call + 1 < lane_stop(trace_lane(trace, call)) &&
            class_is_query(call_class_of(trace, call + 1)) &&
            class_is_query(call_class_of(trace, call)) &&
-           trace->start.at[call + 1] - trace->end.at[call] <= MAX_POLL_INTERVAL;
+           trace->start.at[call + 1] - trace->end.at[call] <=
+               (was_not_ready(trace, call) ? MAX_POLL_SLEEP : MAX_POLL_INTERVAL);
 }
 
 /* A run of queries is a wait if it stops as soon as some work ends. */
 static void examine_query(struct tracker *tracker, uint32_t call)
 {
     const struct trace *trace = tracker->trace;
-    if (polls_again(trace, call) || trace_shape(trace, call)->flags & SHAPE_FAILED)
+    if (was_not_ready(trace, call))
+        return;
+    /* A success after a failure ends the loop, whatever follows. */
+    bool proven = event_before(trace, call) != NONE && was_not_ready(trace, call - 1) &&
+                  polls_again(trace, call - 1);
+    if (!proven && polls_again(trace, call))
         return;
     uint32_t first = call;
-    while (event_before(trace, first) != NONE && polls_again(trace, first - 1))
+    while (event_before(trace, first) != NONE && polls_again(trace, first - 1) &&
+           was_not_ready(trace, first - 1) == proven)
         first--;
-    if (call - first + 1 < MIN_POLLS)
+    if (!proven && event_before(trace, first) != NONE && was_not_ready(trace, first - 1))
+        first++; /* that one ended a loop of its own */
+    if (call + 1 - first < (proven ? MIN_PROVEN_POLLS : MIN_POLLS))
         return;
     int64_t since = trace->start.at[call - 1] - CLOCK_SKEW;
     uint32_t op = awaited_op(tracker, call, since);

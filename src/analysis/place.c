@@ -21,7 +21,7 @@ bool place_is_operator(const struct trace *trace, uint32_t event)
 static bool is_users_function(const char *name)
 {
     const char *line = strstr(name, ".py(");
-    if (!line)
+    if (!line || strstr(line, "): wrapper"))
         return false;
     char file[512];
     snprintf(file, sizeof file, "%.*s.py", (int)min64(line - name, sizeof file), name);

@@ -95,6 +95,14 @@ void replay_drop_host_time(struct replay *replay, uint32_t call)
                   tracer_time_before(replay->trace, from, call));
 }
 
+void replay_skip_host_time(struct replay *replay, uint32_t call, int64_t from, int64_t to)
+{
+    uint32_t start = replay->events.at[call].start;
+    int64_t begun = replay->recorded.at[replay->nodes.at[start].from[EDGE_OWN]];
+    int64_t ended = replay->recorded.at[start];
+    limit_lag(replay, start, EDGE_OWN, ended - begun - overlap64(begun, ended, from, to));
+}
+
 void replay_start_promptly(struct replay *replay, uint32_t op, int64_t spacing)
 {
     limit_lag(replay, replay->events.at[op].start, EDGE_OWN, QUICK_LAUNCH);

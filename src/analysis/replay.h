@@ -83,6 +83,8 @@ void replay_drop_wait(struct replay *replay, const struct wait *wait);
 void replay_shorten(struct replay *replay, uint32_t event, int64_t duration);
 /* The host's time outside CUDA just before the call is gone, but for the tracer's own. */
 void replay_drop_host_time(struct replay *replay, uint32_t call);
+/* Of the host's time just before the call, the part within [from, to) is gone. */
+void replay_skip_host_time(struct replay *replay, uint32_t call, int64_t from, int64_t to);
 /* The operation starts soon after its launch, and at most `spacing` after what it waits for. */
 void replay_start_promptly(struct replay *replay, uint32_t op, int64_t spacing);
 /* The call and its operations are gone, and it waits for nothing. */

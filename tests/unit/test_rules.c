@@ -341,6 +341,50 @@ TEST(time_that_two_syncs_cost_only_together_is_still_reported)
     assert_says(finding_advice(scene.trace, scene.diagnosis, finding), "all the waits");
 }
 
+static void query(int64_t time, bool ready)
+{
+    call("cudaStreamQuery", time, time + 2);
+    struct call_detail detail = call_detail_of(scene.correlation);
+    detail.flags = ready ? 0 : SHAPE_FAILED;
+    builder_add_call_detail(scene.builder, scene.process, detail);
+}
+
+TEST(a_polling_loop_that_sleeps_is_a_wait)
+{
+    for (int64_t step = 0, at = 0; step < 10; step++, at += 18000) {
+        kernel("work", at, at + 8, at + 10000);
+        for (int64_t time = 10; time < 10500; time += 500)
+            query(at + time, time > 10000);
+    }
+    diagnose_scene();
+    assert_first("sync-stall", 9 * 8000);
+    assert_int_equal(scene.diagnosis->findings.count, 1);
+}
+
+TEST(a_pause_that_several_threads_share_is_host_bound)
+{
+    for (int64_t at = 0; at < 200000; at += 100000) {
+        for (int thread = 1; thread <= 3; thread++) {
+            use(1, thread, 0, thread);
+            kernel("work", at + 10 * (int64_t)thread, at + 50, at + 1000);
+        }
+    }
+    diagnose_scene();
+    assert_first("host-bound", 99000);
+}
+
+TEST(time_before_a_process_started_is_not_its_host_work)
+{
+    kernel("first", 0, 8, 100);
+    use(2, 2, 0, 7);
+    builder_edit_process(scene.builder, scene.process)->started = MICROSECONDS(40100);
+    kernel("second", 45000, 45008, 45100);
+    diagnose_scene();
+    assert_idle(CAUSE_UNKNOWN, 40000);
+    assert_idle(CAUSE_HOST, 4900);
+    assert_gap_says("Process 2, which launched second, had not started");
+}
+
 TEST(a_thread_that_takes_over_the_stream_follows_the_one_before_it)
 {
     for (int64_t step = 0, at = 0; step < 10; step++, at += 13000) {
@@ -397,6 +441,9 @@ int main(void)
         SCENE(a_copy_and_the_sync_behind_it_are_one_site),
         SCENE(the_sync_is_charged_with_the_overlap_and_the_host_with_the_rest),
         SCENE(time_that_two_syncs_cost_only_together_is_still_reported),
+        SCENE(a_polling_loop_that_sleeps_is_a_wait),
+        SCENE(a_pause_that_several_threads_share_is_host_bound),
+        SCENE(time_before_a_process_started_is_not_its_host_work),
         SCENE(a_thread_that_takes_over_the_stream_follows_the_one_before_it),
         SCENE(exiting_with_work_in_flight_is_a_suspected_missing_sync),
         SCENE(a_trace_that_merely_ends_is_not),

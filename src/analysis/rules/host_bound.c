@@ -5,8 +5,11 @@
 
 #include <stdlib.h>
 
+#define LONG_PAUSE MICROSECONDS(1000)
+
 enum {
-    PAUSES_PROFILED = 256
+    MAX_THREADS = 1024,
+    PAUSES_PROFILED = 256,
 };
 
 /* A thread that takes over from another has work of its own only from then on. */
@@ -47,7 +50,8 @@ static void scan_gap(const struct search *search, uint32_t index)
     uint32_t call = op_launch(trace, gap->next);
     if (call == NONE)
         return;
-    int64_t since = own_work_since(trace, gap, call);
+    int64_t since = max64(own_work_since(trace, gap, call),
+                          call_process_start(trace, trace_lane(trace, call)->first));
     while (call != NONE && trace->start.at[call] > gap_start(trace, gap)) {
         const struct wait *poll = class_is_query(call_class_of(trace, call))
                                       ? wait_of_call(search->diagnosis, call)
@@ -67,10 +71,29 @@ static void find(const struct search *search)
             scan_gap(search, gap);
 }
 
+/* Threads that sat out the same gap are held by the same work, or do the same. */
+static void change_other_threads(struct replay *replay, const struct instance *instance)
+{
+    const struct trace *trace = replay->trace;
+    const struct gap *gap = &replay->diagnosis->gaps.at[instance->gap];
+    int64_t from = max64(instance->start, gap_start(trace, gap));
+    for (uint32_t thread = 0; thread < trace->threads.count && thread < MAX_THREADS; thread++) {
+        const struct lane *calls = thread_lane(trace, thread, LANE_CALLS, 0);
+        if (!calls || thread == call_thread(trace, instance->event) ||
+            trace->threads.at[thread].process != call_process(trace, instance->event))
+            continue;
+        uint32_t call = lane_first_starting(trace, calls, from + (instance->end - from) / 2);
+        if (call < lane_stop(calls))
+            replay_skip_host_time(replay, call, from, instance->end);
+    }
+}
+
 static void change(struct replay *replay, const struct instance *instance)
 {
     for (uint32_t call = instance->event; call <= instance->last; call++)
         replay_drop_host_time(replay, call);
+    if (instance->weight >= LONG_PAUSE)
+        change_other_threads(replay, instance);
 }
 
 static void where(struct prose *prose, const struct subject *subject)
@@ -130,6 +153,7 @@ static const char *particular_advice(const struct subject *subject)
         {"DataLoader", "Give the DataLoader more num_workers, with persistent_workers=True."},
         {"Optimizer.step", "Create the optimizer with fused=True, or foreach=True."},
         {"compile", "This looks like compilation: warm up first, and keep shapes fixed."},
+        {"np.asarray", "This reads a result back, and waits for it: keep it on the GPU."},
         {"MPI_", "Overlap this MPI call with GPU work, or use CUDA-aware MPI or NCCL."},
     };
     struct prose place = {0};
@@ -152,13 +176,13 @@ static void advice(struct prose *prose, const struct subject *subject)
     if (particular)
         return say(prose, "%s", particular);
     if (subject->tally->count == 1)
-        say(prose, "If this is set-up, look past it with --from; else overlap it with GPU work.");
+        say(prose, "If this is set-up, skip it with report --from; else overlap it with GPU work.");
     else if (subject->dialect == DIALECT_PYTORCH)
-        say(prose,
-            "Move this work to the GPU, or to other workers (for data: DataLoader num_workers).");
+        say(prose, "Speed this Python up, or move it to the GPU or to worker processes.");
     else
         say(prose, "Speed this work up, move it to the GPU, or do it ahead in other threads.");
-    if (subject->trace->stacks.samples.count == 0)
+    if (subject->trace->stacks.samples.count == 0 &&
+        !starts_with(trace_name(subject->trace, subject->worst->last), "hip"))
         say(prose, " `gapscope record --sample` names its functions.");
 }
 

@@ -76,7 +76,7 @@ static void scan_gap(const struct search *search, uint32_t index, int64_t least,
     const struct gap *gap = &search->diagnosis->gaps.at[index];
     for (uint32_t call = op_launch(trace, gap->next);
          call != NONE && trace->end.at[call] > gap_start(trace, gap);
-         call = event_before(trace, call)) {
+         call = trace->start.at[call] > gap_start(trace, gap) ? event_before(trace, call) : NONE) {
         if (trace_duration(trace, call) <= SLOW_CALL || search_is_claimed(search, call))
             continue;
         struct idle_time idle = gap_causes_within(trace, search->diagnosis, gap,
@@ -127,6 +127,8 @@ static void evidence(struct prose *prose, const struct subject *subject)
     if (op != NONE)
         say(prose, " of %s", trace_short_name(trace, op));
     say(prose, ", at %s.", DURATION(trace_duration(trace, subject->worst->event)));
+    if (!subject->worst->detail)
+        say(prose, " No record proves it, so the cause shown is the call's own.");
 }
 
 static void advice(struct prose *prose, const struct subject *subject)

@@ -34,7 +34,7 @@ struct rule {
     const char *kind;
     const char *title;
     const char *certainty; /* or NULL */
-    const char *fixed;     /* "Without this sync": the run would be shorter */
+    const char *fixed;     /* "Without this sync": the span would be shorter */
     void (*find)(const struct search *search);
     /* NULL where there is no replay: every site that is found is then reported. */
     void (*change)(struct replay *replay, const struct instance *instance);

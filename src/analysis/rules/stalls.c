@@ -138,10 +138,10 @@ void stall_say_followers(struct prose *prose, const struct subject *subject)
     const struct wait *last = wait_of_call(subject->diagnosis, subject->worst->last);
     if (last == blamed)
         return;
-    say(prose, " The %s", trace_name(subject->trace, blamed[1].call));
+    say(prose, " The next %s", trace_name(subject->trace, blamed[1].call));
     if (last - blamed > 1) {
         say(prose, " and ");
         say_count(prose, last - blamed - 1, "more wait");
     }
-    say(prose, " right behind it must go too.");
+    say(prose, " would wait in its place, and must go too.");
 }

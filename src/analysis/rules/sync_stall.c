@@ -30,10 +30,12 @@ static void evidence(struct prose *prose, const struct subject *subject)
         DURATION(subject->tally->host_time));
     if (subject->worst->gap != NONE) {
         const struct gap *gap = &subject->diagnosis->gaps.at[subject->worst->gap];
-        say(prose, " The GPU then idled for %s%s, until %s.",
-            subject->tally->count > 1 ? "up to " : "", DURATION(gap_duration(trace, gap)),
+        say(prose, " After %s the GPU idled for %s, until %s.",
+            subject->tally->count > 1 ? "the costliest" : "it", DURATION(gap_duration(trace, gap)),
             trace_short_name(trace, gap->next));
     }
+    if (subject->finding->gap_count > 0 && subject->finding->saving / 2 > subject->finding->idle)
+        say(prose, " Without the wait the host would run ahead, and close later gaps too.");
     stall_say_followers(prose, subject);
     if (possibly_unneeded(subject))
         say(prose, " It is possibly unneeded: the host touched none of the buffers it covered.");
