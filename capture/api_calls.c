@@ -3,6 +3,7 @@
 #include "capture/activities.h"
 #include "capture/buffers.h"
 #include "capture/hooks.h"
+#include "capture/messages.h"
 #include "capture/stream_capture.h"
 #include "capture/threads.h"
 #include "capture/window.h"
@@ -156,6 +157,20 @@ static void log_call(struct host_thread *thread, const struct open_call *open)
     call_log_add(&thread->log, thread->tid, &logged);
 }
 
+/* The runtime and the driver number these errors alike. */
+static void note_device_fault(const struct call *call)
+{
+    static atomic_bool noted;
+    if (call->result < CUDA_ERROR_ILLEGAL_ADDRESS || call->result > CUDA_ERROR_LAUNCH_FAILED ||
+        !call_is_sync(call->type->class) || atomic_exchange(&noted, true))
+        return;
+    const char *name = NULL;
+    if (DRIVER_FUNCTION(cuGetErrorName))
+        DRIVER_FUNCTION(cuGetErrorName)((CUresult)call->result, &name);
+    message_incomplete("a kernel failed with %s, so it and the work after it have no times",
+                       name ? name : "a fatal error");
+}
+
 static void leave(struct host_thread *thread, struct open_call *open,
                   const CUpti_CallbackData *data)
 {
@@ -170,6 +185,8 @@ static void leave(struct host_thread *thread, struct open_call *open,
     if (data->functionReturnValue && !open->known->returns_no_status)
         call->result = *(const int *)data->functionReturnValue;
 
+    if (call->result)
+        note_device_fault(call);
     if (call->has_stream)
         stream_capture_follow(call, open->known->duty);
     if (open->reported_as && (call->has_stream || call->event || open->known->layout.bytes))

@@ -218,10 +218,11 @@ static void warn_of_cut_processes(struct gaps_reader *reader)
             builder_warn(builder, "work shown as unfinished may have ended: CUPTI times none that "
                                   "was launched after a kernel that still runs");
         if (++count <= MAX_NAMED_CUT_PROCESSES)
-            builder_warn(builder,
-                         "process %" PRId64 " did not end cleanly (it was killed, crashed, called "
-                         "_exit or exec, or still runs), so its last moments are missing",
-                         model->pid);
+            builder_warn(
+                builder,
+                "process %" PRId64 " did not end cleanly (it was killed, crashed, called "
+                "_exit or exec, ran out of disk, or still runs), so its last moments are missing",
+                model->pid);
     }
     if (count > MAX_NAMED_CUT_PROCESSES)
         builder_warn(builder, "%zu more processes did not end cleanly",

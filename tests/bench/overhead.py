@@ -86,6 +86,7 @@ def run_generation(
             for name in workers:
                 warm = [turn[name] for turn in turns[2:]]
                 results.seconds[workload, name].append(statistics.fmean(warm))
+                print(f"  {workload}, {name}: {statistics.fmean(warm) * 1e6:.2f} us", flush=True)
         first = next(iter(rounds))
         for name, worker in workers.items():
             results.exits[first, name].append(worker.finish())

@@ -54,8 +54,8 @@ def test_device_reset(tmp_path):
 def test_device_side_assert(tmp_path):
     result = record_mishap(tmp_path, "assert")
     assert kernel_counts(result)["done"] == 100
-    counts = result["counts"]
-    assert counts["kernels"] + counts["untimed"] == 101 or not result["complete"]
+    assert not result["complete"]
+    assert any("CUDA_ERROR_ASSERT" in warning for warning in result["warnings"])
 
 
 def test_the_program_outlives_record(tmp_path):

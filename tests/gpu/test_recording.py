@@ -77,21 +77,21 @@ def check_streams(trace):
 @untimed
 @pytest.mark.parametrize("name", ["workloads", "workloads_shared"])
 def test_streams_with_static_and_shared_cudart(name, tmp_path):
-    check_streams(recorded(tmp_path, [program(name), "streams"], prints="30"))
+    check_streams(recorded(tmp_path, [program(name), "streams"], prints="60"))
 
 
 @untimed
 def test_plain_ld_preload(tmp_path):
     variables = {"LD_PRELOAD": str(SHIM), "GAPSCOPE_OUTPUT": f"{tmp_path}/run-%p.gaps"}
     result = run(workload("streams"), env={**os.environ, **variables})
-    assert (result.returncode, result.stdout) == (0, "30\n"), result.stderr
+    assert (result.returncode, result.stdout) == (0, "60\n"), result.stderr
     (trace,) = tmp_path.glob("run-*.gaps")
     check_streams(trace)
 
 
 @untimed
 def test_all_calls(tmp_path):
-    trace = recorded(tmp_path, workload("streams"), "--calls=all", prints="30")
+    trace = recorded(tmp_path, workload("streams"), "--calls=all", prints="60")
     check_streams(trace)
     assert "cudaEventCreateWithFlags" in {row["name"] for row in whole_report(trace)["calls"]}
 
@@ -204,15 +204,16 @@ def test_torchrun_with_data_loader_workers(tmp_path):
     result = record(tmp_path, command)
     assert (result.returncode, result.stdout.count("200.0")) == (0, 2), result.stderr
     assert count_cosines(result.trace) == 50
-    assert sorted(row["rank"] for row in report(result.trace)["processes"]) == [0, 1]
+    # torchrun itself may start CUDA, and has no rank.
+    assert {row["rank"] for row in report(result.trace)["processes"]} - {None} == {0, 1}
 
 
 @untimed
 def test_a_script_that_also_uses_torch_profiler(tmp_path):
     command = [sys.executable, *framework("torch", "pytorch_profiled")]
-    result = report("--top", "1000", recorded(tmp_path, command, prints="756.8"))
-    cosines = sum(row["count"] for row in result["kernels"] if "cos" in row["name"])
-    assert cosines == 25 or (result["warnings"] and not result["complete"])
+    result = report(recorded(tmp_path, command, prints="756.8 25"))
+    assert result["counts"]["kernels"] > 0 and not result["complete"]
+    assert any("torch.profiler" in warning for warning in result["warnings"])
 
 
 @pytest.mark.skipif(not find_nsys(), reason="no nsys")
@@ -240,4 +241,5 @@ def test_soak_of_30_million_graph_nodes(tmp_path):
     counts = report("--show", "gaps", result.trace)["counts"]
     assert ran == counts["kernels"] + counts["dropped"] + counts["untimed"] == 30_000_000
     assert growth < 32 << 20
+    print(counts, f"memory grew by {growth} bytes; the trace has {result.trace.stat().st_size}")
     result.trace.unlink()

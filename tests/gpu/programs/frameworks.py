@@ -17,8 +17,10 @@ def pytorch_profiled():
     import torch
 
     torch.zeros(1, device="cuda").item()
-    with torch.profiler.profile():
+    with torch.profiler.profile() as profile:
         pytorch()
+    on_gpu = [e for e in profile.events() if e.device_type == torch.autograd.DeviceType.CUDA]
+    print(sum("cos" in e.name and 0 < e.device_time < 1000 for e in on_gpu))
 
 
 def pytorch_with_workers():
