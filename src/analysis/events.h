@@ -2,7 +2,6 @@
 #ifndef GAPSCOPE_ANALYSIS_EVENTS_H
 #define GAPSCOPE_ANALYSIS_EVENTS_H
 
-#include "analysis/summary_launches.h"
 #include "base/arith.h"
 #include "model/lanes.h"
 
