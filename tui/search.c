@@ -11,7 +11,7 @@ struct search_job {
     enum quarry quarry;
     regex_t regex;
     uint32_t name;
-    int direction; /* to go in afterwards, or 0 */
+    int steps; /* to take afterwards; negative for backwards */
     struct selection started_at;
     struct event_set set;
 };
@@ -110,6 +110,12 @@ static void go_to_neighbour(struct viewer *viewer, enum quarry quarry, int direc
                show_count(set->count).text, note);
 }
 
+static bool has_moved_on(const struct viewer *viewer, const struct search_job *search)
+{
+    return viewer->selection.row != search->started_at.row ||
+           viewer->selection.item != search->started_at.item;
+}
+
 static void finish_search(struct job *job, struct viewer *viewer)
 {
     struct search_job *search = (struct search_job *)job;
@@ -118,10 +124,9 @@ static void finish_search(struct job *job, struct viewer *viewer)
     search->set = (struct event_set){0};
     if (search->quarry == QUARRY_NAMESAKES)
         viewer->search.namesake = search->name;
-    bool user_moved_on = viewer->selection.row != search->started_at.row ||
-                         viewer->selection.item != search->started_at.item;
-    if (search->direction != 0 && !user_moved_on)
-        go_to_neighbour(viewer, search->quarry, search->direction);
+    bool user_moved_on = has_moved_on(viewer, search);
+    for (int step = 0; step < abs(search->steps) && !user_moved_on; step++)
+        go_to_neighbour(viewer, search->quarry, search->steps > 0 ? 1 : -1);
 }
 
 static void release_search(struct job *job)
@@ -147,6 +152,17 @@ static void start_search(struct viewer *viewer, struct search_job wanted)
     viewer_start_job(viewer, &search->job, &search_jobs[wanted.quarry]);
 }
 
+/* Keys that come while a search runs add up. False where none runs from this selection. */
+static bool add_step(struct viewer *viewer, enum quarry quarry, int direction)
+{
+    struct search_job *search =
+        (struct search_job *)jobs_running(&viewer->jobs, &search_jobs[quarry]);
+    if (!search || has_moved_on(viewer, search))
+        return false;
+    search->steps += direction;
+    return true;
+}
+
 static void forget(struct viewer *viewer, enum quarry quarry)
 {
     jobs_cancel(&viewer->jobs, &search_jobs[quarry]);
@@ -164,7 +180,7 @@ static bool has_capital(const char *pattern)
 static void match_pattern(struct viewer *viewer, int direction)
 {
     const char *pattern = viewer->search.pattern;
-    struct search_job search = {.quarry = QUARRY_MATCHES, .direction = direction};
+    struct search_job search = {.quarry = QUARRY_MATCHES, .steps = direction};
     forget(viewer, QUARRY_MATCHES);
     if (!*pattern)
         return;
@@ -232,18 +248,18 @@ void search_next_match(struct viewer *viewer, int direction)
 {
     if (event_set_is_built(&viewer->search.sets[QUARRY_MATCHES]))
         go_to_neighbour(viewer, QUARRY_MATCHES, direction);
-    else if (*viewer->search.pattern)
-        match_pattern(viewer, direction);
-    else
+    else if (!*viewer->search.pattern)
         viewer_say(viewer, "Search with / first.");
+    else if (!add_step(viewer, QUARRY_MATCHES, direction))
+        match_pattern(viewer, direction);
 }
 
 void search_next_sync(struct viewer *viewer, int direction)
 {
     if (event_set_is_built(&viewer->search.sets[QUARRY_SYNCS]))
         go_to_neighbour(viewer, QUARRY_SYNCS, direction);
-    else
-        start_search(viewer, (struct search_job){.quarry = QUARRY_SYNCS, .direction = direction});
+    else if (!add_step(viewer, QUARRY_SYNCS, direction))
+        start_search(viewer, (struct search_job){.quarry = QUARRY_SYNCS, .steps = direction});
 }
 
 void search_next_namesake(struct viewer *viewer, int direction)
@@ -257,7 +273,7 @@ void search_next_namesake(struct viewer *viewer, int direction)
     if (event_set_is_built(&viewer->search.sets[QUARRY_NAMESAKES]) &&
         viewer->search.namesake == name)
         go_to_neighbour(viewer, QUARRY_NAMESAKES, direction);
-    else
+    else if (!add_step(viewer, QUARRY_NAMESAKES, direction))
         start_search(viewer, (struct search_job){
-                                 .quarry = QUARRY_NAMESAKES, .name = name, .direction = direction});
+                                 .quarry = QUARRY_NAMESAKES, .name = name, .steps = direction});
 }

@@ -11,6 +11,8 @@
 
 enum {
     QUICK_JOB_MS = 4,
+    SMALL_TRACE_EVENTS = 50000,
+    SMALL_TRACE_JOB_MS = 1000,
     PARTING_WAIT_MS = 200
 };
 
@@ -143,5 +145,8 @@ void viewer_say(struct viewer *viewer, const char *format, ...)
 void viewer_start_job(struct viewer *viewer, struct job *job, const struct job_type *type)
 {
     jobs_start(&viewer->jobs, job, type, viewer->document);
-    jobs_await(&viewer->jobs, job, viewer, QUICK_JOB_MS);
+    /* A small trace's job is slow only on a busy machine, where keys typed ahead still rely on it.
+     */
+    bool is_small = viewer->document->trace->start.count < SMALL_TRACE_EVENTS;
+    jobs_await(&viewer->jobs, job, viewer, is_small ? SMALL_TRACE_JOB_MS : QUICK_JOB_MS);
 }

@@ -131,6 +131,22 @@ TEST(a_search_visits_each_match_once_in_order_of_time)
     rig_close(rig);
 }
 
+TEST(keys_that_come_before_a_search_is_done_add_up)
+{
+    struct scene scene = scene_new();
+    for (int64_t i = 0; i < 60000; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "kernel_%d", (int)i); /* so many names make the search slow */
+        scene_kernel(&scene, name, i * 1000, i * 1000 + 500);
+    }
+    struct rig *rig = rig_open(builder_finish(scene.builder), 100, 30);
+    for (const char *key = "/7$\r..."; *key; key++)
+        viewer_key(&rig->viewer, *key);
+    rig_settle(rig);
+    assert_shows(rig, "kernel_37   kernel");
+    rig_close(rig);
+}
+
 static size_t walk_gaps(struct rig *rig, const char *key, int order_by_size)
 {
     size_t visited = 0;
@@ -245,6 +261,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_cell_shows_how_busy_it_is_at_every_zoom),
         cmocka_unit_test(a_search_visits_each_match_once_in_order_of_time),
+        cmocka_unit_test(keys_that_come_before_a_search_is_done_add_up),
         cmocka_unit_test(both_orders_visit_every_gap_that_passes_the_filter),
         cmocka_unit_test(lanes_keep_the_time_position),
         cmocka_unit_test(every_lane_of_64_ranks_can_be_reached_and_stays_in_sight),
