@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum format {
     FORMAT_UNSET,
@@ -59,12 +60,15 @@ static bool ends_with(const char *text, const char *suffix)
 static bool is_an_input(const struct arguments *arguments)
 {
     struct stat output;
-    struct stat input;
-    for (size_t i = 0; i < arguments->request.path_count; i++)
-        if (stat(arguments->output, &output) == 0 && S_ISREG(output.st_mode) &&
-            stat(arguments->request.paths[i], &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
+    if (stat(arguments->output, &output) != 0 || !S_ISREG(output.st_mode))
+        return false;
+    for (size_t i = 0; i < arguments->request.path_count; i++) {
+        const char *path = arguments->request.paths[i];
+        struct stat input;
+        if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(path, &input)) == 0 &&
+            input.st_dev == output.st_dev && input.st_ino == output.st_ino)
             return true;
+    }
     return false;
 }
 

@@ -15,10 +15,28 @@ enum {
     NARROWEST_CUT = 12,
 };
 
+/* The "(file.cu:41)" that ends a text, or its empty end. */
+static const char *closing_source_line(const char *text)
+{
+    const char *open = strrchr(text, '(');
+    const char *colon = open ? strrchr(open, ':') : NULL;
+    size_t digits = colon ? strspn(colon + 1, "0123456789") : 0;
+    return digits && strcmp(colon + 1 + digits, ")") == 0 ? open : text + strlen(text);
+}
+
+/* A source line is the most useful part of a place, so the cut is made before it. */
 static char *fitted(const char *text, int columns)
 {
     size_t size = 4 * strlen(text) + 8; /* a control's picture is longer than the control */
-    return text_fit(xcalloc(size, 1), size, text, columns);
+    char *shown = xcalloc(size, 1);
+    const char *line = closing_source_line(text);
+    if (text_width(line) >= columns)
+        return text_fit(shown, size, text, columns);
+    char *before = xasprintf("%.*s", (int)(line - text), text);
+    size_t used = strlen(text_fit(shown, size, before, columns - text_width(line)));
+    text_fit(shown + used, size - used, line, columns);
+    free(before);
+    return shown;
 }
 
 static void put_fitted(struct page *page, int spaces_before, const char *text, int columns)

@@ -20,7 +20,7 @@ static void print_time(struct page *page, const struct diagnosis *diagnosis)
     char *text = xasprintf("Span %s", show_duration(diagnosis->totals.span).text);
     for (size_t i = 0; totals.device_count == 1 && i < diagnosis->devices.count; i++)
         if (diagnosis->devices.at[i].fill.sm_count)
-            append_text(&text, " on %s", show_sm_fill(diagnosis->devices.at[i].fill).text);
+            append_text(&text, ", busy on %s", show_sm_fill(diagnosis->devices.at[i].fill).text);
     char *causes = phrase_causes(&totals.idle, 3);
     if (*causes)
         append_text(&text, ", idle %s: %s", show_duration(totals.idle.total).text, causes);

@@ -173,6 +173,9 @@ def test_nothing_is_overwritten_unasked(loop, tmp_path):
     assert "--force" in gapscope("export", "-o", output, loop, status=2).stderr
     assert "absent" in gapscope("export", "-f", "-o", output, "absent", status=2).stderr
     assert "one of the inputs" in gapscope("export", "-f", "-o", loop, loop, status=2).stderr
+    with loop.open() as piped:
+        refusal = gapscope("export", "-f", "-o", loop, "-", stdin=piped, status=2)
+    assert "one of the inputs" in refusal.stderr
     assert output.read_text() == "precious"
     assert export(output, "--force", loop).read_text().startswith("id,kind,name,")
     assert sorted(os.listdir(tmp_path)) == ["loop.json", "out.csv"]

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 import pytest
-from harness import PUBLIC_TRACES, gapscope, public_trace, report
+from harness import PUBLIC_TRACES, ROOT, gapscope, public_trace, report
 from sample_loop import HOSTILE_NAME, STEPS, gpu, host, write_loop, write_trace
 
 PUBLIC = sorted(str(path.relative_to(PUBLIC_TRACES)) for path in PUBLIC_TRACES.glob("*/*"))
@@ -219,3 +219,16 @@ def test_a_long_set_up_comes_with_the_option_that_skips_it(loop):
     write_trace(loop, [gpu("gpu_memset", "Memset", -(10**6), 1), *events])
     start = re.search(r"--from='(.*)'", gapscope("report", loop).stdout)[1]
     assert report(f"--from={start}", loop)["devices"][0]["idle_ns"] == 9 * GAP_NS
+
+
+def test_a_cut_line_keeps_its_source_line():
+    text = gapscope("report", "--width=60", "--show=gaps", ROOT / "examples/demo.gaps").stdout
+    assert re.search(r"…\(demo\.cu:56\)$", text, re.M)
+    assert max(map(len, text.splitlines())) <= 60
+
+
+def test_the_manual_shows_todays_report():
+    text = gapscope("report", ROOT / "examples/demo.gaps").stdout
+    assert text in (ROOT / "docs/report.md").read_text()
+    finding = text[text.index("1. problem") :].split("\n\n")[0]
+    assert finding in (ROOT / "README.md").read_text()

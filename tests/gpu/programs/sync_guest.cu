@@ -1,1 +1,1 @@
-# include "../../fake/sync_guest.c"
+#include "../../fake/sync_guest.c"

@@ -1,1 +1,1 @@
-# include "../../fake/sync_races.c"
+#include "../../fake/sync_races.c"
