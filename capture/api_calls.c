@@ -230,14 +230,18 @@ void api_calls_callback(CUpti_CallbackDomain domain, CUpti_CallbackId cbid,
     errno = saved_errno;
 }
 
+static size_t finished_count;
+
 static void emit_finished(struct host_thread *thread)
 {
-    call_log_emit(&thread->log, thread->tid);
+    finished_count += call_log_emit(&thread->log, thread->tid);
 }
 
-void api_calls_emit_finished(void)
+size_t api_calls_emit_finished(void)
 {
+    finished_count = 0;
     threads_visit(emit_finished);
+    return finished_count;
 }
 
 static void emit_if_waiting(struct host_thread *thread)

@@ -49,7 +49,8 @@ const struct known_call *call_table_find(CUpti_CallbackDomain domain, CUpti_Call
 void api_calls_start(void);
 void api_calls_callback(CUpti_CallbackDomain domain, CUpti_CallbackId cbid,
                         const CUpti_CallbackData *data);
-void api_calls_emit_finished(void);
+/* For the flush thread. Returns how many there were. */
+size_t api_calls_emit_finished(void);
 void api_calls_emit_unfinished(void);
 
 #endif

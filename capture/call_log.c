@@ -47,14 +47,15 @@ void call_emit_unfinished(const struct logged_call *call, uint32_t tid)
     writer_emit_unfinished(&description, call->start, call->correlation);
 }
 
-void call_log_emit(struct call_log *log, uint32_t tid)
+size_t call_log_emit(struct call_log *log, uint32_t tid)
 {
     pthread_mutex_lock(&log->emitting);
-    size_t added = log->added;
-    for (size_t i = log->emitted; i < added; i++)
+    size_t first = log->emitted, added = log->added;
+    for (size_t i = first; i < added; i++)
         emit_call(&log->calls[i % CALL_LOG_LENGTH], tid);
     log->emitted = added;
     pthread_mutex_unlock(&log->emitting);
+    return added - first;
 }
 
 void call_log_add(struct call_log *log, uint32_t tid, const struct logged_call *call)

@@ -37,8 +37,8 @@ struct call_log {
 
 /* For the log's own thread. */
 void call_log_add(struct call_log *log, uint32_t tid, const struct logged_call *call);
-/* From any thread. */
-void call_log_emit(struct call_log *log, uint32_t tid);
+/* From any thread. Returns how many there were. */
+size_t call_log_emit(struct call_log *log, uint32_t tid);
 void call_emit_unfinished(const struct logged_call *call, uint32_t tid);
 bool call_logs_saw_launch(void);
 

@@ -1,5 +1,6 @@
 #include "capture/flusher.h"
 
+#include "base/arith.h"
 #include "capture/activities.h"
 #include "capture/buffers.h"
 #include "capture/hooks.h"
@@ -18,6 +19,11 @@
 #define TICK (SECOND / 5)
 #define FINISH_DEADLINE (4 * SECOND) /* CUPTI's last flush has been known to hang */
 
+/* Waking a sleeping thread costs the launch that does it, so under load this one comes unasked. */
+#define FAST_INTERVAL (SECOND / 250)
+#define FAST_CALLS 100
+
+static bool calls_come_fast;
 static sem_t wake, finished;
 static atomic_bool is_running, is_finishing;
 static _Thread_local bool is_flusher;
@@ -59,7 +65,7 @@ void emit_ending(enum stored_ending kind, int64_t time)
 
 static void drain(bool last)
 {
-    api_calls_emit_finished();
+    calls_come_fast = api_calls_emit_finished() >= FAST_CALLS;
     int64_t earliest = buffers_drain(last);
     if (earliest < suspect_since)
         suspect_since = earliest;
@@ -128,12 +134,12 @@ static void *run(void *unused)
     threads_ignore_this_one();
     pthread_setname_np(pthread_self(), "gapscope");
     while (!is_finishing && !writer_is_closed()) {
-        int64_t window_change = window_update();
-        bool woken = await(&wake, window_change < next_tick ? window_change : next_tick);
+        int64_t deadline = min64(window_update(), next_tick);
+        await(&wake, calls_come_fast ? min64(deadline, capture_now() + FAST_INTERVAL) : deadline);
         if (capture_now() >= next_tick && !is_finishing) {
             next_tick = capture_now() + TICK;
             tick();
-        } else if (woken && !is_finishing) {
+        } else if (!is_finishing) {
             drain(false);
             if (writer_is_filling_up())
                 writer_flush();

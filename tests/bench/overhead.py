@@ -8,6 +8,7 @@ each generation, since two processes of one program also differ. Exits with 1 if
 import argparse
 import os
 import random
+import signal
 import statistics
 import subprocess
 import sys
@@ -33,7 +34,9 @@ class Worker:
             os.mkfifo(folder / name)
         with open(folder / "log", "w") as log:
             command = [*tool, *program, "requests", "answers"]
-            self.process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                command, cwd=folder, stdout=log, stderr=log, start_new_session=True
+            )
 
     def connect(self) -> None:
         self.requests = open(self.folder / "requests", "w")
@@ -45,6 +48,14 @@ class Worker:
         if not answer:
             sys.exit((self.folder / "log").read_text())
         return float(answer)
+
+    def abandon(self) -> None:
+        """Lets the program end, but not its tool: nsys can take minutes over its report."""
+        self.requests.close()
+        self.answers.read()
+        self.answers.close()
+        os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
 
     def finish(self) -> float:
         """Returns the seconds until the process and its tool are gone."""
@@ -71,7 +82,7 @@ class Results:
 def run_generation(
     tools: dict[str, Command], program: Command, rounds: dict[str, int], results: Results
 ) -> None:
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         workers = {name: Worker(tool, program, Path(folder, name)) for name, tool in tools.items()}
         for worker in workers.values():
             worker.connect()
@@ -88,9 +99,12 @@ def run_generation(
                 results.seconds[workload, name].append(statistics.fmean(warm))
                 print(f"  {workload}, {name}: {statistics.fmean(warm) * 1e6:.2f} us", flush=True)
         first = next(iter(rounds))
+        workers.pop("nsys").abandon()
         for name, worker in workers.items():
             results.exits[first, name].append(worker.finish())
+            print(f"  exit, {name}: {results.exits[first, name][-1]:.2f} s", flush=True)
         results.trace_bytes[first] = Path(folder, "gapscope/trace.gaps").stat().st_size
+        print(f"  trace: {results.trace_bytes[first]} bytes", flush=True)
 
 
 def print_table(results: Results) -> None:
