@@ -230,5 +230,5 @@ def test_a_cut_line_keeps_its_source_line():
 def test_the_manual_shows_todays_report():
     text = gapscope("report", ROOT / "examples/demo.gaps").stdout
     assert text in (ROOT / "docs/report.md").read_text()
-    finding = text[text.index("1. problem") :].split("\n\n")[0]
+    finding = text[text.index("1. problem") :].split("\n2. ")[0]
     assert finding in (ROOT / "README.md").read_text()
