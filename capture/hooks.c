@@ -19,7 +19,7 @@ void features_start(void)
 {
     size_t count = 0;
     for (size_t i = 0; i < FEATURE_COUNT; i++)
-        if (all_features[i] && (!all_features[i]->start || all_features[i]->start()))
+        if (!all_features[i]->start || all_features[i]->start())
             active_features[count++] = all_features[i];
 }
 

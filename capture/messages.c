@@ -34,7 +34,8 @@ static void store(enum stored_warning kind, const char *text, bool printed)
     capture_emit_lasting(&warning);
 }
 
-#define FORMAT_INTO(text, format)                    \
+/* Declares `text`. */
+#define FORMAT_TEXT(format)                          \
     char text[MESSAGE_BYTES];                        \
     va_list arguments;                               \
     va_start(arguments, format);                     \
@@ -43,26 +44,26 @@ static void store(enum stored_warning kind, const char *text, bool printed)
 
 void message_print(const char *format, ...)
 {
-    FORMAT_INTO(text, format);
+    FORMAT_TEXT(format);
     print(text);
 }
 
 void message_incomplete(const char *format, ...)
 {
-    FORMAT_INTO(text, format);
+    FORMAT_TEXT(format);
     print(text);
     store(STORED_INCOMPLETE, text, true);
 }
 
 void capture_warn(const char *format, ...)
 {
-    FORMAT_INTO(text, format);
+    FORMAT_TEXT(format);
     print(text);
     store(STORED_NOTE, text, true);
 }
 
 void capture_note(const char *format, ...)
 {
-    FORMAT_INTO(text, format);
+    FORMAT_TEXT(format);
     store(STORED_NOTE, text, false);
 }

@@ -62,7 +62,7 @@ static inline size_t chunk_bound(size_t body_bytes)
  * of memory. It takes the process, sequence, flags and time from `header`.
  */
 size_t chunk_seal(uint8_t *out, struct chunk_header header, const struct chunk_body *body,
-                  ZSTD_CCtx *compressor);
+                  ZSTD_CCtx *compressor) __attribute__((nonnull));
 
 enum header_check {
     HEADER_GOOD,
@@ -73,7 +73,7 @@ enum header_check {
 
 enum header_check chunk_read_header(const uint8_t bytes[CHUNK_HEADER_BYTES],
                                     struct chunk_header *header);
-uint32_t chunk_checksum(const void *bytes, size_t length);
+uint32_t chunk_checksum(const void *bytes, size_t length) __attribute__((nonnull));
 
 /* Steps through a body's records. Start it as {.at = body, .end = body + length}. */
 struct chunk_cursor {

@@ -119,8 +119,7 @@ static void check_sequence(struct gaps_reader *reader, struct gaps_process *proc
 static void read_extension(struct gaps_process *process, struct fields *fields)
 {
     for (size_t i = 0; i < GAPS_EXTENSION_COUNT; i++)
-        if (fields->type >= extensions[i].first_type && fields->type < extensions[i].end_type &&
-            extensions[i].extension)
+        if (fields->type >= extensions[i].first_type && fields->type < extensions[i].end_type)
             extensions[i].extension->read(process, fields, &process->extension_states[i]);
 }
 

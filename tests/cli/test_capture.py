@@ -199,6 +199,12 @@ def test_correlation_ids_that_wrap_still_link(tmp_path):
     assert len(links) == 100
 
 
+def test_a_failed_kernel_is_named_as_what_the_trace_lacks(tmp_path):
+    result = report(recorded(tmp_path, "failed_kernel"))
+    assert not result["complete"]
+    assert any("a kernel failed" in warning for warning in result["warnings"])
+
+
 def test_an_older_cupti(tmp_path):
     assert report(recorded(tmp_path, "plain", faults="cupti-12.6"))["counts"]["kernels"] == 100
 

@@ -218,6 +218,14 @@ static void far_ahead(void)
     cudaDeviceSynchronize();
 }
 
+static void failed_kernel(void)
+{
+    plain();
+    struct fake_call call;
+    FAKE_ENTER(&call, DRIVER, cuCtxSynchronize, NULL);
+    fake_exit(&call, CUDA_ERROR_ASSERT);
+}
+
 static void ignore_callback(void *data, CUpti_CallbackDomain domain, CUpti_CallbackId cbid,
                             const void *details)
 {
@@ -267,6 +275,7 @@ int main(int argc, char **argv)
         WORKLOAD(killed_while_waiting),
         WORKLOAD(behind_a_long_kernel),
         WORKLOAD(far_ahead),
+        WORKLOAD(failed_kernel),
         WORKLOAD(own_profiler),
         WORKLOAD(closes_descriptors),
     };
