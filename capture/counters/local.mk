@@ -1,21 +1,5 @@
-libcore_a_SOURCES += \
-    src/analysis/occupancy.c \
-    src/analysis/occupancy.h \
-    src/analysis/occupancy_fill.c \
-    src/format/device_records.h \
-    src/import/gaps_devices.c \
-    src/model/counter_series.c \
-    src/model/device_params.c \
-    src/report/devices.c \
-    src/report/devices.h
-
 if HAVE_CUDA
-libcore_a_SOURCES += \
-    capture/counters/device_query.c \
-    src/cli/doctor_gpus.c \
-    src/cli/doctor_gpus.h \
-    src/cli/doctor_measure.c \
-    src/cli/doctor_measure.h
+libcore_a_SOURCES += capture/counters/device_query.c
 endif
 
 libgapscope_so_SOURCES += \
@@ -40,7 +24,6 @@ endif
 AM_CPPFLAGS += -I$(abs_srcdir)/capture/counters/compat
 EXTRA_DIST += capture/counters/compat/string
 
-check_PROGRAMS += tests/unit/test_counters tests/unit/test_occupancy
 if HAVE_CUDA
 check_PROGRAMS += tests/fake/device_use
 tests_fake_device_use_LDADD = $(FAKE_CUDA)

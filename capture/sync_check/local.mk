@@ -1,8 +1,3 @@
-libcore_a_SOURCES += \
-    src/analysis/rules/observed_race.c \
-    src/format/sync_check_records.h \
-    src/import/gaps_sync_check.c
-
 libgapscope_so_SOURCES += \
     capture/sync_check/driver_calls.c \
     capture/sync_check/driver_calls.h \

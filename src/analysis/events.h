@@ -2,6 +2,7 @@
 #ifndef GAPSCOPE_ANALYSIS_EVENTS_H
 #define GAPSCOPE_ANALYSIS_EVENTS_H
 
+#include "base/affix.h"
 #include "base/arith.h"
 #include "model/lanes.h"
 
@@ -22,11 +23,6 @@
 enum {
     SMALL_COPY_BYTES = 64 << 10
 };
-
-static inline bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 /* As PyTorch names them, or PyProf. */
 static inline bool is_torch_operator(const char *name)

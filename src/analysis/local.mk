@@ -17,6 +17,9 @@ libcore_a_SOURCES += \
     src/analysis/link.h \
     src/analysis/merge.c \
     src/analysis/merge.h \
+    src/analysis/occupancy.c \
+    src/analysis/occupancy.h \
+    src/analysis/occupancy_fill.c \
     src/analysis/order.c \
     src/analysis/order.h \
     src/analysis/passes.h \
@@ -42,6 +45,7 @@ libcore_a_SOURCES += \
     src/analysis/rules/launch_bound.c \
     src/analysis/rules/launch_delay.c \
     src/analysis/rules/module_load.c \
+    src/analysis/rules/observed_race.c \
     src/analysis/rules/pageable_copy.c \
     src/analysis/rules/ping_pong.c \
     src/analysis/rules/queue_full.c \
@@ -55,6 +59,26 @@ libcore_a_SOURCES += \
     src/analysis/rules/underfilled.c \
     src/analysis/sites.c \
     src/analysis/sites.h \
+    src/analysis/summary.c \
+    src/analysis/summary.h \
+    src/analysis/summary_diff.c \
+    src/analysis/summary_diff.h \
+    src/analysis/summary_durations.c \
+    src/analysis/summary_durations.h \
+    src/analysis/summary_launches.c \
+    src/analysis/summary_launches.h \
+    src/analysis/summary_overlap.c \
+    src/analysis/summary_overlap.h \
+    src/analysis/summary_ranks.c \
+    src/analysis/summary_ranks.h \
+    src/analysis/summary_rows.c \
+    src/analysis/summary_step_names.c \
+    src/analysis/summary_steps.c \
+    src/analysis/summary_steps.h \
+    src/analysis/summary_totals.c \
+    src/analysis/summary_totals.h \
+    src/analysis/summary_usage.c \
+    src/analysis/summary_usage.h \
     src/analysis/tracker.c \
     src/analysis/tracker.h \
     src/analysis/waits.c \
@@ -64,8 +88,9 @@ libcore_a_SOURCES += \
     src/analysis/where.c \
     src/analysis/where.h
 
-check_PROGRAMS += tests/unit/test_diagnosis
-
-check_PROGRAMS += tests/unit/test_replay
-
-check_PROGRAMS += tests/unit/test_rules
+check_PROGRAMS += \
+    tests/unit/test_diagnosis \
+    tests/unit/test_occupancy \
+    tests/unit/test_replay \
+    tests/unit/test_rules \
+    tests/unit/test_summary

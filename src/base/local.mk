@@ -1,4 +1,5 @@
 libcore_a_SOURCES += \
+    src/base/affix.h \
     src/base/arith.h \
     src/base/error.c \
     src/base/error.h \

@@ -1,5 +1,6 @@
 #include "base/names.h"
 
+#include "base/affix.h"
 #include "base/error.h"
 #include "base/vec.h"
 
@@ -42,7 +43,7 @@ static bool demangle_into(struct demangling *demangling, const char *name)
 
 char *name_demangle(const char *name)
 {
-    if (strncmp(name, "_Z", 2) != 0 || strlen(name) > MAX_MANGLED)
+    if (!starts_with(name, "_Z") || strlen(name) > MAX_MANGLED)
         return NULL;
     struct demangling demangling = {0};
     char *text = NULL;
@@ -101,7 +102,7 @@ static struct span function_word(const char *name)
     struct span function = {name, 0};
     bool is_cpp = false;
     for (const char *at = name; *at;) {
-        if (strncmp(at, anonymous, strlen(anonymous)) == 0) {
+        if (starts_with(at, anonymous)) {
             at += strlen(anonymous);
         } else if (*at == '(') {
             is_cpp = at > name && at[-1] != ' ';
@@ -151,8 +152,8 @@ static bool is_hint(struct span word)
         is_compound |= word.text[i] == '_' || isupper((unsigned char)word.text[i]);
     bool is_plumbing = memmem(word.text, (size_t)word.length, "Params", strlen("Params")) ||
                        memmem(word.text, (size_t)word.length, "_traits", strlen("_traits")) ||
-                       strncmp(word.text, "cublas", strlen("cublas")) == 0 ||
-                       strncmp(word.text, "gpu_kernel", strlen("gpu_kernel")) == 0;
+                       starts_with(word.text, "cublas") ||
+                       starts_with(word.text, "gpu_kernel");
     return is_compound && !is_scope && !is_plumbing && !isdigit((unsigned char)word.text[0]) &&
            word.length > 4 && !is_one_of(word, wrappers, COUNT_OF(wrappers));
 }

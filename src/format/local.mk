@@ -11,13 +11,10 @@ FORMAT_WRITER = \
 
 libcore_a_SOURCES += \
     $(FORMAT_WRITER) \
+    src/format/device_records.h \
     src/format/scanner.c \
     src/format/scanner.h \
-    src/import/gaps.c \
-    src/import/gaps.h \
-    src/import/gaps_events.c \
-    src/import/gaps_process.c \
-    src/import/gaps_process.h \
-    src/import/gaps_extension.h
+    src/format/stack_records.h \
+    src/format/sync_check_records.h
 
 check_PROGRAMS += tests/unit/test_gaps_file

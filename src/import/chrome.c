@@ -1,5 +1,6 @@
 #include "import/chrome.h"
 
+#include "base/affix.h"
 #include "import/json_scan.h"
 #include "import/kineto.h"
 #include "import/xla.h"
@@ -33,7 +34,7 @@ static void read_metadata(struct chrome_rows *rows, const struct json_record *ev
     else if (strcmp(what, "process_name") == 0)
         group->name = chrome_string(rows, event, FIELD_LABEL);
     else if (strcmp(what, "process_labels") == 0)
-        group->labelled_gpu = strncmp(json_text(event, FIELD_LABELS), "GPU", strlen("GPU")) == 0;
+        group->labelled_gpu = starts_with(json_text(event, FIELD_LABELS), "GPU");
     else if (strcmp(what, "process_rank") == 0 && json_integer(event, FIELD_RANK) >= 0)
         group->rank = json_integer(event, FIELD_RANK);
 }

@@ -1,6 +1,7 @@
 /* GPU operations of a CUPTI database, and the streams and events that its calls act on. */
 #include "import/cupti.h"
 
+#include "base/affix.h"
 #include "base/arith.h"
 
 #include <string.h>
@@ -30,7 +31,7 @@ static struct shape range_shape(struct cupti_reader *reader, const char *label)
     static const char *const tails[] = {", op_id = ", ", seq = ", ", sizes = ", ", stashed seq = "};
     for (const char *comma = strchr(label, ','); comma; comma = strchr(comma + 1, ','))
         for (size_t i = 0; i < COUNT_OF(tails); i++)
-            if (strncmp(comma, tails[i], strlen(tails[i])) == 0)
+            if (starts_with(comma, tails[i]))
                 return SHAPE(.kind = EVENT_OPERATOR,
                              .name =
                                  builder_string(reader->builder, label, (size_t)(comma - label)));

@@ -1,5 +1,6 @@
 #include "import/inputs.h"
 
+#include "base/affix.h"
 #include "base/error.h"
 
 #include <dirent.h>
@@ -12,12 +13,6 @@
 enum {
     PIECE_BYTES = 16 << 10
 };
-
-static bool ends_with(const char *text, const char *suffix)
-{
-    size_t length = strlen(text);
-    return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
-}
 
 /* Profilers and gunzip leave two forms of one trace side by side. */
 static bool has_twin(const char *path)

@@ -1,5 +1,6 @@
 #include "import/kineto.h"
 
+#include "base/affix.h"
 #include "base/arith.h"
 #include "import/overhead.h"
 
@@ -96,7 +97,7 @@ static uint8_t memory_kind_at(const char *text)
     for (size_t kind = MEMORY_PAGEABLE; kind < COUNT_OF(names); kind++)
         if (strncasecmp(text, names[kind], strlen(names[kind])) == 0)
             return (uint8_t)kind;
-    return strncmp(text, "Array", strlen("Array")) == 0 ? MEMORY_DEVICE : MEMORY_UNKNOWN;
+    return starts_with(text, "Array") ? MEMORY_DEVICE : MEMORY_UNKNOWN;
 }
 
 /* "Memcpy HtoD (Pageable -> Device)", or ROCm's "CopyHostToDevice". A is a CUDA array. */
@@ -246,7 +247,7 @@ static void read_host(struct chrome_rows *rows, const struct json_record *event,
 {
     /* Until 2022 a step was an operator like any other. */
     if (kind == EVENT_OPERATOR &&
-        strncmp(json_text(event, FIELD_NAME), "ProfilerStep#", strlen("ProfilerStep#")) == 0)
+        starts_with(json_text(event, FIELD_NAME), "ProfilerStep#"))
         kind = EVENT_RANGE;
     add_host(rows, event, SHAPE(.kind = kind, .name = chrome_string(rows, event, FIELD_NAME)),
              chrome_timing(rows, event));

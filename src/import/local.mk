@@ -11,6 +11,15 @@ libcore_a_SOURCES += \
     src/import/database.c \
     src/import/database.h \
     src/import/follower.c \
+    src/import/gaps.c \
+    src/import/gaps.h \
+    src/import/gaps_devices.c \
+    src/import/gaps_events.c \
+    src/import/gaps_extension.h \
+    src/import/gaps_process.c \
+    src/import/gaps_process.h \
+    src/import/gaps_stacks.c \
+    src/import/gaps_sync_check.c \
     src/import/inputs.c \
     src/import/inputs.h \
     src/import/json_keys.c \
@@ -37,6 +46,12 @@ libcore_a_SOURCES += \
     src/import/nvprof_calls.h \
     src/import/overhead.c \
     src/import/overhead.h \
+    src/import/symbols/binary.c \
+    src/import/symbols/binary.h \
+    src/import/symbols/catalog.c \
+    src/import/symbols/catalog.h \
+    src/import/symbols/resolve.c \
+    src/import/symbols/resolve.h \
     src/import/xla.c \
     src/import/xla.h
 

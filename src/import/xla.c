@@ -1,5 +1,7 @@
 #include "import/xla.h"
 
+#include "base/affix.h"
+
 #include <stdlib.h>
 
 #define GPU_PREFIX "/device:GPU:"
@@ -68,11 +70,6 @@ void xla_read_event(struct xla_reader *reader, const struct json_record *event)
     }
     if (phase != 'E')
         vec_push(&reader->events, read);
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 /* What follows a key in "regs:168 grid:64,2,1", else "". */

@@ -1,5 +1,7 @@
 #include "model/calls.h"
 
+#include "base/affix.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -64,11 +66,6 @@ static const struct {
     {"FuncLoad", CALL_LOAD, 0},
     {"Link", CALL_LOAD, 0},
 };
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 /* Drops any run of "_v2", "_ptsz" and "_ptds" from the end. */
 static void strip_suffixes(const char *name, struct call_info *info)

@@ -1,4 +1,5 @@
 /* Interning shapes, and giving them the same names and classes whichever reader made them. */
+#include "base/affix.h"
 #include "base/names.h"
 #include "model/staging.h"
 
@@ -28,7 +29,7 @@ static void name_kernel(struct builder *builder, struct shape *shape)
 
     uint32_t short_name = pair_map_get(&builder->short_names, shape->name, 0);
     const char *text = builder_string_text(builder, short_name);
-    if (strncmp(text, "nccl", 4) == 0 || strncmp(text, "rccl", 4) == 0)
+    if (starts_with(text, "nccl") || starts_with(text, "rccl"))
         shape->flags |= SHAPE_COLLECTIVE;
 }
 

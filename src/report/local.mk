@@ -1,24 +1,6 @@
 libcore_a_SOURCES += \
-    src/analysis/summary.c \
-    src/analysis/summary.h \
-    src/analysis/summary_diff.c \
-    src/analysis/summary_diff.h \
-    src/analysis/summary_durations.c \
-    src/analysis/summary_durations.h \
-    src/analysis/summary_launches.c \
-    src/analysis/summary_launches.h \
-    src/analysis/summary_overlap.c \
-    src/analysis/summary_overlap.h \
-    src/analysis/summary_ranks.c \
-    src/analysis/summary_ranks.h \
-    src/analysis/summary_rows.c \
-    src/analysis/summary_step_names.c \
-    src/analysis/summary_steps.c \
-    src/analysis/summary_steps.h \
-    src/analysis/summary_totals.c \
-    src/analysis/summary_totals.h \
-    src/analysis/summary_usage.c \
-    src/analysis/summary_usage.h \
+    src/report/devices.c \
+    src/report/devices.h \
     src/report/diff.c \
     src/report/diff.h \
     src/report/export.h \
@@ -55,15 +37,4 @@ libcore_a_SOURCES += \
     src/report/verdict.c \
     src/report/verdict.h
 
-gapscope_SOURCES += \
-    src/cli/diff.c \
-    src/cli/export.c \
-    src/cli/export_file.c \
-    src/cli/export_file.h \
-    src/cli/report.c \
-    src/cli/report_options.c \
-    src/cli/report_options.h
-
-check_PROGRAMS += \
-    tests/unit/test_report \
-    tests/unit/test_summary
+check_PROGRAMS += tests/unit/test_report

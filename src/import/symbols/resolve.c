@@ -5,6 +5,7 @@
  */
 #include "import/symbols/resolve.h"
 
+#include "base/affix.h"
 #include "base/error.h"
 #include "base/vec.h"
 #include "import/symbols/binary.h"
@@ -153,7 +154,7 @@ static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name)
 static char *scope_name(Dwarf_Die *scope, const char *symbol)
 {
     const char *name = text_attribute(scope, DW_AT_linkage_name);
-    if (name || (symbol && strncmp(symbol, "_Z", 2) == 0))
+    if (name || (symbol && starts_with(symbol, "_Z")))
         return readable_name(name ? name : symbol);
     name = text_attribute(scope, DW_AT_name);
     return name ? xstrdup(name) : readable_name(symbol);
@@ -164,7 +165,7 @@ static char *absolute_source(Dwarf_Die *unit, const char *file)
     const char *folder = text_attribute(unit, DW_AT_comp_dir);
     if (!file)
         return NULL;
-    while (strncmp(file, "./", 2) == 0)
+    while (starts_with(file, "./"))
         file += 2;
     return *file == '/' || !folder ? xstrdup(file) : xasprintf("%s/%s", folder, file);
 }
