@@ -17,11 +17,6 @@ const char *finding_kind(const struct finding *finding)
     return rules[finding->rule]->kind;
 }
 
-const char *finding_title(const struct finding *finding)
-{
-    return rules[finding->rule]->title;
-}
-
 const char *finding_certainty(const struct finding *finding)
 {
     return rules[finding->rule]->certainty;

@@ -50,8 +50,7 @@ struct finding {
     bool needs_waits;        /* host work that starves the GPU only because of syncs */
 };
 
-const char *finding_kind(const struct finding *finding);  /* "sync-stall" */
-const char *finding_title(const struct finding *finding); /* "a wait drains the GPU's queue" */
+const char *finding_kind(const struct finding *finding); /* "sync-stall" */
 /* "observed" or "suspected" for missing-sync, else NULL. */
 const char *finding_certainty(const struct finding *finding);
 /* Whether `name` is a kind of finding. */

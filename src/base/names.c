@@ -152,8 +152,7 @@ static bool is_hint(struct span word)
         is_compound |= word.text[i] == '_' || isupper((unsigned char)word.text[i]);
     bool is_plumbing = memmem(word.text, (size_t)word.length, "Params", strlen("Params")) ||
                        memmem(word.text, (size_t)word.length, "_traits", strlen("_traits")) ||
-                       starts_with(word.text, "cublas") ||
-                       starts_with(word.text, "gpu_kernel");
+                       starts_with(word.text, "cublas") || starts_with(word.text, "gpu_kernel");
     return is_compound && !is_scope && !is_plumbing && !isdigit((unsigned char)word.text[0]) &&
            word.length > 4 && !is_one_of(word, wrappers, COUNT_OF(wrappers));
 }

@@ -93,7 +93,7 @@ static void add_op(struct cupti_reader *reader, const struct op_row *row, struct
     struct timing timing = cupti_timing(reader, row->start, row->end, correlation);
     uint32_t id = builder_shape(reader->builder, shape);
     if (row->queued > 0 && row->submitted > 0)
-        builder_add_queued_op(reader->builder, stream, id, timing, row->queued, row->submitted);
+        builder_add_submitted_op(reader->builder, stream, id, timing, row->submitted);
     else
         builder_add_op(reader->builder, stream, id, timing);
 }

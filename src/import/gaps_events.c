@@ -179,8 +179,7 @@ static void add_operation(struct gaps_process *process, const struct description
     int64_t queued = fields->time - get_int(fields);
     int64_t submitted =
         fields_left(fields) ? gaps_time(process, queued + get_int(fields)) : UNKNOWN;
-    builder_add_queued_op(builder, description->owner, description->shape, timing,
-                          gaps_time(process, queued), submitted);
+    builder_add_submitted_op(builder, description->owner, description->shape, timing, submitted);
 }
 
 /* A call or range can end just as it is listed. */

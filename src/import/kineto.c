@@ -246,8 +246,7 @@ static void read_host(struct chrome_rows *rows, const struct json_record *event,
                       enum event_kind kind)
 {
     /* Until 2022 a step was an operator like any other. */
-    if (kind == EVENT_OPERATOR &&
-        starts_with(json_text(event, FIELD_NAME), "ProfilerStep#"))
+    if (kind == EVENT_OPERATOR && starts_with(json_text(event, FIELD_NAME), "ProfilerStep#"))
         kind = EVENT_RANGE;
     add_host(rows, event, SHAPE(.kind = kind, .name = chrome_string(rows, event, FIELD_NAME)),
              chrome_timing(rows, event));

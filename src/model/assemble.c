@@ -83,7 +83,7 @@ uint32_t assemble_lane(struct trace *trace, enum lane_kind kind, uint32_t owner,
     return index;
 }
 
-void assemble_columns(struct trace *trace, bool with_latencies)
+void assemble_columns(struct trace *trace, bool with_submit_times)
 {
     size_t events = events_in_lanes(trace);
     size_t ops = trace->totals.op_count;
@@ -93,8 +93,7 @@ void assemble_columns(struct trace *trace, bool with_latencies)
     vec_resize(&trace->lane, events);
     vec_resize(&trace->link, ops + trace->totals.call_count);
     vec_resize(&trace->next_of_launch, ops);
-    vec_resize(&trace->queued, with_latencies ? ops : 0);
-    vec_resize(&trace->submitted, with_latencies ? ops : 0);
+    vec_resize(&trace->submitted, with_submit_times ? ops : 0);
 
     memset(trace->link.at, 0xFF, trace->link.count * sizeof *trace->link.at);
     for (uint32_t i = 0; i < trace->lanes.count; i++)

@@ -11,7 +11,7 @@ struct trace *assemble_tables(const struct trace *from, const struct placement *
 uint32_t assemble_lane(struct trace *trace, enum lane_kind kind, uint32_t owner, uint32_t count);
 
 /* Sizes the columns for the lanes that were added, and fills in the lane column. */
-void assemble_columns(struct trace *trace, bool with_latencies);
+void assemble_columns(struct trace *trace, bool with_submit_times);
 
 /* Once each operation names its launch: chains launches to operations, counts, and indexes. */
 void assemble_finish(struct trace *trace);

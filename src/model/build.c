@@ -31,7 +31,7 @@ static bool stream_before(const struct stream_key *a, const struct stream_key *b
 }
 DEFINE_SORT(sort_streams, struct stream_key, stream_before)
 
-/* Returns whether any operation has latency timestamps. */
+/* Returns whether any operation has a submit time. */
 static bool add_stream_lanes(struct build *build)
 {
     VEC(struct stream_key) keys = {0};
@@ -43,15 +43,15 @@ static bool add_stream_lanes(struct build *build)
     }
     sort_streams(keys.at, keys.count);
 
-    bool has_latencies = false;
+    bool has_submit_times = false;
     for (size_t i = 0; i < keys.count; i++) {
         struct track *track = &build->builder->stream_tracks.at[keys.at[i].stream];
         track_sort(track);
         assemble_lane(build->trace, LANE_STREAM, keys.at[i].stream, (uint32_t)track->rows.count);
-        has_latencies |= track->latencies.count > 0;
+        has_submit_times |= track->submit_times.count > 0;
     }
     vec_free(&keys);
-    return has_latencies;
+    return has_submit_times;
 }
 
 static void add_host_lanes(struct build *build)
@@ -116,13 +116,6 @@ static void place_host_track(struct build *build, uint32_t thread, enum lane_kin
         track_free(track);
 }
 
-static void place_latency(struct build *build, uint32_t process, uint32_t op,
-                          struct latency latency)
-{
-    build->trace->queued.at[op] = placement_time(&build->placement, process, latency.queued);
-    build->trace->submitted.at[op] = placement_time(&build->placement, process, latency.submitted);
-}
-
 /* Not every format marks graph nodes, but their launch tells. */
 static void mark_graph_node(struct builder *builder, struct trace *trace, uint32_t op)
 {
@@ -149,10 +142,11 @@ static void place_stream(struct build *build, const struct lane *lane)
         trace->link.at[op] =
             call_index_find(&build->indexes[process], trace, row->correlation, trace->end.at[op]);
         mark_graph_node(build->builder, trace, op);
-        if (trace->queued.count > 0)
-            place_latency(build, process, op,
-                          row->latency == NONE ? (struct latency){UNKNOWN, UNKNOWN}
-                                               : track->latencies.at[row->latency]);
+        if (trace->submitted.count > 0)
+            trace->submitted.at[op] =
+                row->submit_time == NONE ? UNKNOWN
+                                         : placement_time(&build->placement, process,
+                                                          track->submit_times.at[row->submit_time]);
     }
     if (build->consume)
         track_free(track);
@@ -223,11 +217,11 @@ static struct trace *build_trace(struct builder *builder, bool consume)
     build.placement = (struct placement){build.process_shifts, MIN_TIME, INT64_MAX};
 
     struct trace *trace = build.trace = assemble_tables(declared, &build.placement);
-    bool has_latencies = add_stream_lanes(&build);
+    bool has_submit_times = add_stream_lanes(&build);
     add_host_lanes(&build);
     add_migration_lanes(&build);
     number_devices(trace);
-    assemble_columns(trace, has_latencies);
+    assemble_columns(trace, has_submit_times);
     place_events(&build);
     vec_copy(&trace->shapes, &declared->shapes);
     copy_strings(trace, builder);

@@ -24,7 +24,7 @@ struct builder *builder_new(void)
 void track_free(struct track *track)
 {
     vec_free(&track->rows);
-    vec_free(&track->latencies);
+    vec_free(&track->submit_times);
 }
 
 static void free_tracks(struct builder *builder)
@@ -254,8 +254,8 @@ static struct row *add_row(struct builder *builder, struct track *track, uint32_
     clock->first = min64(clock->first, timing.start);
     clock->last = max64(clock->last, timing.end);
     builder->event_count++;
-    vec_push(&track->rows,
-             (struct row){timing.start, timing.end, timing.correlation, shape, .latency = NONE});
+    vec_push(&track->rows, (struct row){timing.start, timing.end, timing.correlation, shape,
+                                        .submit_time = NONE});
     return &vec_last(&track->rows);
 }
 
@@ -264,14 +264,14 @@ void builder_add_op(struct builder *builder, uint32_t stream, uint32_t shape, st
     add_row(builder, &builder->stream_tracks.at[stream], shape, timing);
 }
 
-void builder_add_queued_op(struct builder *builder, uint32_t stream, uint32_t shape,
-                           struct timing timing, int64_t queued, int64_t submitted)
+void builder_add_submitted_op(struct builder *builder, uint32_t stream, uint32_t shape,
+                              struct timing timing, int64_t submitted)
 {
     struct track *track = &builder->stream_tracks.at[stream];
     struct row *row = add_row(builder, track, shape, timing);
-    if (row && (queued != UNKNOWN || submitted != UNKNOWN)) {
-        row->latency = (uint32_t)track->latencies.count;
-        vec_push(&track->latencies, (struct latency){queued, submitted});
+    if (row && submitted != UNKNOWN) {
+        row->submit_time = (uint32_t)track->submit_times.count;
+        vec_push(&track->submit_times, submitted);
     }
 }
 

@@ -72,9 +72,9 @@ struct timing {
 
 /* An event that ends before it starts is counted as untimed, and not added. */
 void builder_add_op(struct builder *builder, uint32_t stream, uint32_t shape, struct timing timing);
-/* The same, with CUPTI's latency timestamps. Either may be UNKNOWN. */
-void builder_add_queued_op(struct builder *builder, uint32_t stream, uint32_t shape,
-                           struct timing timing, int64_t queued, int64_t submitted);
+/* The same, with when the driver sent it to the GPU, or UNKNOWN. */
+void builder_add_submitted_op(struct builder *builder, uint32_t stream, uint32_t shape,
+                              struct timing timing, int64_t submitted);
 /* Any event of a thread; the shape's kind picks the lane. */
 void builder_add_host(struct builder *builder, uint32_t thread, uint32_t shape,
                       struct timing timing);

@@ -55,14 +55,14 @@ static double core_count(const struct device_params *params)
     return architecture ? architecture->cores_per_sm * held(params, DEVICE_SM_COUNT) : 0;
 }
 
-double device_peak_bytes_per_second(const struct device_params *params)
+static double peak_bytes_per_second(const struct device_params *params)
 {
     double transfers_per_second = 2 * 1000 * held(params, DEVICE_MEMORY_CLOCK_KHZ);
     double peak = transfers_per_second * held(params, DEVICE_MEMORY_BUS_BITS) / 8;
     return peak > 0 ? peak : held(params, DEVICE_MEMORY_BYTES_PER_SECOND);
 }
 
-double device_peak_flops(const struct device_params *params)
+static double peak_flops(const struct device_params *params)
 {
     /* A fused multiply-add counts as two operations. */
     return 2 * core_count(params) * 1000 * held(params, DEVICE_CORE_CLOCK_KHZ);
@@ -125,12 +125,12 @@ void device_facts(const struct device_params *params, struct device_fact facts[D
         HELD("sm_count", "SMs", SM_COUNT, AS_COUNT),
         fact("fp32_cores", "FP32 cores", core_count(params), AS_COUNT),
         HELD("core_clock_khz", "Core clock", CORE_CLOCK_KHZ, AS_KHZ),
-        fact("peak_fp32_flops", "Peak FP32 rate", device_peak_flops(params), AS_FLOPS),
+        fact("peak_fp32_flops", "Peak FP32 rate", peak_flops(params), AS_FLOPS),
         HELD("memory_bytes", "Memory", MEMORY_BYTES, AS_BYTES),
         HELD("memory_bus_bits", "Memory bus", MEMORY_BUS_BITS, AS_BITS),
         HELD("memory_clock_khz", "Memory clock", MEMORY_CLOCK_KHZ, AS_KHZ),
-        fact("peak_memory_bytes_per_second", "Peak memory bandwidth",
-             device_peak_bytes_per_second(params), AS_BANDWIDTH),
+        fact("peak_memory_bytes_per_second", "Peak memory bandwidth", peak_bytes_per_second(params),
+             AS_BANDWIDTH),
         HELD("l2_bytes", "L2 cache", L2_BYTES, AS_BYTES),
         HELD("copy_engines", "Copy engines", COPY_ENGINES, AS_COUNT),
         HELD("pcie_generation", "PCIe generation", PCIE_GENERATION, AS_COUNT),

@@ -52,10 +52,6 @@ struct architecture {
 /* NULL where gapscope does not know it. */
 const struct architecture *device_architecture(const struct device_params *params);
 
-/* Peaks, or 0 where unknown. */
-double device_peak_bytes_per_second(const struct device_params *params);
-double device_peak_flops(const struct device_params *params); /* FP32 */
-
 /* One line of a device's description. */
 struct device_fact {
     const char *key; /* for JSON */

@@ -21,7 +21,6 @@ enum hazard_fix {
     FIX_SYNC_STREAM,    /* nothing was queued behind the copy */
     FIX_SYNC_EVENT,     /* on the event that `event_call` recorded */
     FIX_SYNC_NEW_EVENT, /* other work followed the copy: record an event between them */
-    HAZARD_FIX_COUNT
 };
 
 /* A call, named by its thread and a time inside it. `thread` is NONE where there is no call. */

@@ -10,8 +10,8 @@ struct row {
     uint64_t correlation;
     uint32_t shape;
     union {
-        uint32_t latency; /* operations: an index into the track's, or NONE */
-        uint32_t source;  /* migrations */
+        uint32_t submit_time; /* operations: an index into the track's, or NONE */
+        uint32_t source;      /* migrations */
         struct {
             uint16_t depth; /* host events, once layered */
             bool is_driver;
@@ -19,15 +19,10 @@ struct row {
     };
 };
 
-struct latency {
-    int64_t queued;
-    int64_t submitted;
-};
-
 /* The events of a stream, of one kind of lane of a thread, or of a device's migrations. */
 struct track {
     VEC(struct row) rows;
-    VEC(struct latency) latencies;
+    VEC(int64_t) submit_times;
 };
 
 struct thread_tracks {

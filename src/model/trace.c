@@ -10,7 +10,6 @@ void trace_visit_arrays(struct trace *trace, vec_visitor *visit, void *context)
     vec_visit(&trace->lane, visit, context);
     vec_visit(&trace->link, visit, context);
     vec_visit(&trace->next_of_launch, visit, context);
-    vec_visit(&trace->queued, visit, context);
     vec_visit(&trace->submitted, visit, context);
     vec_visit(&trace->shapes, visit, context);
     vec_visit(&trace->lanes, visit, context);

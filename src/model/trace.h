@@ -248,8 +248,7 @@ struct trace {
     VEC(uint32_t) lane;
     VEC(uint32_t) link;           /* operations and calls only; see trace_launch() and after */
     VEC(uint32_t) next_of_launch; /* operations only */
-    VEC(int64_t) queued;          /* operations only, or empty; see trace_queued() */
-    VEC(int64_t) submitted;
+    VEC(int64_t) submitted;       /* operations only, or empty; see trace_submitted() */
 
     VEC(struct shape) shapes;
     VEC(struct lane) lanes;
@@ -343,13 +342,7 @@ static inline uint32_t trace_event_record(const struct trace *trace, uint32_t ca
     return trace_is_call(trace, trace->link.at[call]) ? trace->link.at[call] : NONE;
 }
 
-/* When the driver put an operation in a command buffer, or UNKNOWN. */
-static inline int64_t trace_queued(const struct trace *trace, uint32_t op)
-{
-    return trace->queued.count ? trace->queued.at[op] : UNKNOWN;
-}
-
-/* When that buffer went to the GPU, or UNKNOWN. */
+/* When the driver sent an operation to the GPU, or UNKNOWN. */
 static inline int64_t trace_submitted(const struct trace *trace, uint32_t op)
 {
     return trace->submitted.count ? trace->submitted.at[op] : UNKNOWN;

@@ -41,10 +41,8 @@ static void copy_event(struct trace *window, const struct trace *trace, uint32_t
     window->shape.at[copy] = trace->shape.at[event];
     if (event < trace->link.count && trace_is_call(trace, trace->link.at[event]))
         window->link.at[copy] = numbers->at[trace->link.at[event]] - 1; /* left out gives NONE */
-    if (event < trace->queued.count) {
-        window->queued.at[copy] = trace->queued.at[event];
+    if (event < trace->submitted.count)
         window->submitted.at[copy] = trace->submitted.at[event];
-    }
 }
 
 struct trace *trace_window(const struct trace *trace, int64_t from, int64_t to)
@@ -60,7 +58,7 @@ struct trace *trace_window(const struct trace *trace, int64_t from, int64_t to)
     vec_resize(&numbers, trace->start.count);
     mark_kept(trace, from, to, &numbers);
     add_lanes(window, trace, &numbers);
-    assemble_columns(window, trace->queued.count > 0);
+    assemble_columns(window, trace->submitted.count > 0);
     for (uint32_t event = 0; event < trace->start.count; event++)
         if (numbers.at[event])
             copy_event(window, trace, event, &numbers);

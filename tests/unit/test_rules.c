@@ -127,8 +127,8 @@ TEST(a_driver_that_holds_a_launch_until_the_next_sync_is_launch_delay)
 {
     kernel("first", 0, 8, 100);
     call("cudaLaunchKernel", 110, 114);
-    builder_add_queued_op(scene.builder, scene.stream, named(EVENT_KERNEL, "held"),
-                          during(5010, 6000), MICROSECONDS(112), MICROSECONDS(5003));
+    builder_add_submitted_op(scene.builder, scene.stream, named(EVENT_KERNEL, "held"),
+                             during(5010, 6000), MICROSECONDS(5003));
     call("cudaDeviceSynchronize", 5000, 6004);
     diagnose_scene();
     assert_idle(CAUSE_QUEUE, 5010 - 114 - 20);
@@ -152,8 +152,8 @@ TEST(work_that_no_call_released_is_not_blamed_on_the_driver)
 {
     kernel("first", 0, 8, 100);
     call("cudaLaunchKernel", 110, 114);
-    builder_add_queued_op(scene.builder, scene.stream, named(EVENT_KERNEL, "late"),
-                          during(5010, 6000), MICROSECONDS(112), MICROSECONDS(5009));
+    builder_add_submitted_op(scene.builder, scene.stream, named(EVENT_KERNEL, "late"),
+                             during(5010, 6000), MICROSECONDS(5009));
     call("cudaDeviceSynchronize", 120, 6004);
     diagnose_scene();
     assert_gap_says("another process");

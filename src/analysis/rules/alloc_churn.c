@@ -125,7 +125,6 @@ static void advice(struct prose *prose, const struct subject *subject)
 
 const struct rule alloc_churn_rule = {
     .kind = "alloc-churn",
-    .title = "memory is allocated and freed over and over",
     .fixed = "With the memory kept",
     .find = find,
     .change = change,

@@ -79,7 +79,6 @@ static void advice(struct prose *prose, const struct subject *subject)
 
 const struct rule default_stream_rule = {
     .kind = "default-stream",
-    .title = "the default stream serialises other streams",
     .fixed = "With the streams free to overlap",
     .find = find,
     .change = change,

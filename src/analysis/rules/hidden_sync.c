@@ -39,7 +39,6 @@ static void advice(struct prose *prose, const struct subject *subject)
 
 const struct rule hidden_sync_rule = {
     .kind = "hidden-sync",
-    .title = "a call that is no sync waits for earlier work",
     .fixed = "If this call did not wait",
     .find = find,
     .change = stall_drop_and_pin,

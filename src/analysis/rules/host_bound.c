@@ -188,7 +188,6 @@ static void advice(struct prose *prose, const struct subject *subject)
 
 const struct rule host_bound_rule = {
     .kind = "host-bound",
-    .title = "host work starves the GPU",
     .fixed = "Without this host work",
     .find = find,
     .change = change,

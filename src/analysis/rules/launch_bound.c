@@ -176,7 +176,6 @@ static void advice(struct prose *prose, const struct subject *subject)
 
 const struct rule launch_bound_rule = {
     .kind = "launch-bound",
-    .title = "kernels are shorter than their launches",
     .fixed = "With these launches in a graph",
     .find = find,
     .change = change,

@@ -48,7 +48,6 @@ static void advice(struct prose *prose, const struct subject *subject)
 
 const struct rule launch_delay_rule = {
     .kind = "launch-delay",
-    .title = "launched work sits in the queue",
     .fixed = "If this work started at once",
     .find = find,
     .change = change,

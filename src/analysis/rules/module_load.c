@@ -143,7 +143,6 @@ static void advice(struct prose *prose, const struct subject *subject)
 
 const struct rule module_load_rule = {
     .kind = "module-load",
-    .title = "code is loaded in the middle of the run",
     .fixed = "With the code loaded beforehand",
     .find = find,
     .change = change,

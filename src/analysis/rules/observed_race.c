@@ -165,7 +165,6 @@ static void advice(struct prose *prose, const struct subject *subject)
 
 const struct rule observed_race_rule = {
     .kind = "missing-sync",
-    .title = "the host uses a buffer before waiting for its copy",
     .certainty = "observed",
     .find = find,
     .evidence = evidence,

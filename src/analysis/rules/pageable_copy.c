@@ -38,7 +38,6 @@ static void advice(struct prose *prose, const struct subject *subject)
 
 const struct rule pageable_copy_rule = {
     .kind = "pageable-copy",
-    .title = "an async copy blocks on pageable memory",
     .fixed = "With this buffer pinned",
     .find = find,
     .change = stall_drop_and_pin,

@@ -162,7 +162,6 @@ static void advice(struct prose *prose, const struct subject *subject)
 
 const struct rule ping_pong_rule = {
     .kind = "ping-pong",
-    .title = "data goes to the GPU and back in a loop",
     .fixed = "With the data kept on the GPU",
     .find = find,
     .change = change,

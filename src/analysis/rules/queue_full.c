@@ -54,7 +54,6 @@ static void advice(struct prose *prose, const struct subject *subject)
 
 const struct rule queue_full_rule = {
     .kind = "queue-full",
-    .title = "launches block because the host is far ahead",
     .find = find,
     .evidence = evidence,
     .advice = advice,

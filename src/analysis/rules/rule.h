@@ -32,7 +32,6 @@ typedef void rule_wording(struct prose *prose, const struct subject *subject);
 
 struct rule {
     const char *kind;
-    const char *title;
     const char *certainty; /* or NULL */
     const char *fixed;     /* "Without this sync": the span would be shorter */
     void (*find)(const struct search *search);

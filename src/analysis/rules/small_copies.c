@@ -118,7 +118,6 @@ static void advice(struct prose *prose, const struct subject *subject)
 
 const struct rule small_copies_rule = {
     .kind = "small-copies",
-    .title = "many small copies waste the link",
     .fixed = "With these copies batched",
     .find = find,
     .change = change,

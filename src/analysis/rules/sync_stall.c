@@ -75,7 +75,6 @@ static void advice(struct prose *prose, const struct subject *subject)
 
 const struct rule sync_stall_rule = {
     .kind = "sync-stall",
-    .title = "a wait drains the GPU's queue",
     .fixed = "Without this sync",
     .find = find,
     .change = stall_drop,

@@ -109,7 +109,6 @@ static void advice(struct prose *prose, const struct subject *subject)
 
 const struct rule unawaited_work_rule = {
     .kind = "missing-sync",
-    .title = "the program exits with work that it never waited for",
     .certainty = "suspected",
     .find = find,
     .evidence = evidence,

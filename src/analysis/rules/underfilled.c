@@ -144,7 +144,6 @@ static void advice(struct prose *prose, const struct subject *subject)
 
 const struct rule underfilled_rule = {
     .kind = "underfilled",
-    .title = "the GPU is busy with a grid that leaves most SMs empty",
     .find = find,
     .evidence = evidence,
     .advice = advice,
