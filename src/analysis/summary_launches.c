@@ -15,6 +15,33 @@ void launch_total_add(struct launch_total *sum, struct launch_total more)
     sum->last_end = max64(sum->last_end, more.last_end);
 }
 
+/* How many entries the run holds that ends just before `stop`. */
+static size_t run_length(size_t stop)
+{
+    return stop & -stop;
+}
+
+/* Running sums would not do: they give no latest end, and a saturated one cannot be subtracted. */
+static struct launch_total sum_entries(const struct launch_list *list, size_t first, size_t stop)
+{
+    struct launch_total sum = {.last_end = INT64_MIN};
+    while (stop > first) {
+        const struct launch_entry *last = &list->entries.at[stop - 1];
+        bool run_fits = run_length(stop) <= stop - first;
+        launch_total_add(&sum, run_fits ? last->run : last->total);
+        stop -= run_fits ? run_length(stop) : 1;
+    }
+    return sum;
+}
+
+static void add_entry(struct launch_list *list, int64_t time, struct launch_total total)
+{
+    size_t stop = list->entries.count + 1;
+    struct launch_total run = sum_entries(list, stop - run_length(stop), stop - 1);
+    launch_total_add(&run, total);
+    vec_push(&list->entries, (struct launch_entry){time, total, run});
+}
+
 void launch_list_gather(struct launch_list *list, const struct trace *trace, uint32_t thread,
                         int64_t from, int64_t to)
 {
@@ -30,18 +57,27 @@ void launch_list_gather(struct launch_list *list, const struct trace *trace, uin
              op = trace->next_of_launch.at[op])
             launch_total_add(&total, launch_total_of(trace, op));
         if (total.op_count)
-            vec_push(&list->entries, (struct launch_entry){trace->start.at[call], total});
+            add_entry(list, trace->start.at[call], total);
     }
+}
+
+/* The first entry from `low` on that is not before `time`. */
+static size_t first_entry_from(const struct launch_list *list, size_t low, int64_t time)
+{
+    size_t high = list->entries.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (list->entries.at[middle].time < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 struct launch_total launch_list_sum(const struct launch_list *list, size_t *cursor, int64_t from,
                                     int64_t to)
 {
-    const struct launch_entry *entries = list->entries.at;
-    while (*cursor < list->entries.count && entries[*cursor].time < from)
-        ++*cursor;
-    struct launch_total sum = {.last_end = INT64_MIN};
-    for (size_t i = *cursor; i < list->entries.count && entries[i].time < to; i++)
-        launch_total_add(&sum, entries[i].total);
-    return sum;
+    *cursor = first_entry_from(list, *cursor, from);
+    return sum_entries(list, *cursor, first_entry_from(list, *cursor, to));
 }

@@ -17,6 +17,7 @@ void launch_total_add(struct launch_total *sum, struct launch_total more);
 struct launch_entry {
     int64_t time;
     struct launch_total total;
+    struct launch_total run; /* of the entries that end here, as in a Fenwick tree */
 };
 
 /* One thread's launches in order, gathered once for all its lanes of ranges. */

@@ -67,15 +67,32 @@ static int64_t shared_length(const struct coverage *a, const struct coverage *b)
     return length;
 }
 
+/* The first lane that is not a stream's of an earlier device, or of an earlier process on this. */
+static size_t first_lane_from(const struct trace *trace, uint32_t device, uint32_t process)
+{
+    size_t low = 0;
+    size_t high = trace->lanes.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const struct lane *lane = &trace->lanes.at[middle];
+        const struct stream *stream =
+            lane->kind == LANE_STREAM ? &trace->streams.at[lane->owner] : NULL;
+        if (stream &&
+            (stream->device == device ? stream->process < process : stream->device < device))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 struct overlap overlap_measure(const struct trace *trace, uint32_t device, uint32_t process)
 {
     struct coverage covered[ACTIVITY_COUNT] = {0};
-    for (size_t i = 0; i < trace->streams.count; i++) {
-        const struct stream *stream = &trace->streams.at[i];
-        if (stream->lane == NONE || stream->device != device ||
-            (process != NONE && stream->process != process))
-            continue;
-        const struct lane *lane = &trace->lanes.at[stream->lane];
+    size_t first = first_lane_from(trace, device, process == NONE ? 0 : process);
+    size_t stop = first_lane_from(trace, device, process == NONE ? NONE : process + 1);
+    for (size_t i = first; i < stop; i++) {
+        const struct lane *lane = &trace->lanes.at[i];
         for (uint32_t op = lane->first; op < lane_stop(lane); op++) {
             enum activity activity = activity_of(trace_shape(trace, op));
             if (activity != ACTIVITY_COUNT)

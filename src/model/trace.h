@@ -6,6 +6,7 @@
  *   [0, op_count)                      GPU operations, on LANE_STREAM lanes
  *   [op_count, op_count + call_count)  CUDA calls, on LANE_CALLS lanes
  *   the rest                           ranges, frames, marks and so on
+ * The lanes of streams are in order of device, then process.
  * Times are nanoseconds since the trace's first event.
  */
 #ifndef GAPSCOPE_MODEL_TRACE_H

@@ -164,6 +164,62 @@ TEST(overlap_equals_a_count_of_nanoseconds)
     }
 }
 
+TEST(overlap_is_of_one_device_and_process)
+{
+    struct builder *builder = begin();
+    struct shape work = kernel(builder, "work");
+    for (int64_t i = 0; i < 9; i++) {
+        uint32_t process = builder_process(builder, i / 3);
+        uint32_t device = builder_device(builder, i % 3, NULL);
+        builder_add_op(builder, builder_stream(builder, process, device, 1 + i, 7),
+                       builder_shape(builder, &work),
+                       (struct timing){1000 * i, 1000 * i + (1 << i), 0});
+    }
+    add_host(builder, 1, EVENT_RANGE, "range", (struct timing){0, 10, 0});
+    struct trace *trace = builder_finish(builder);
+    int64_t of_device[9] = {0};
+    for (size_t i = 0; i < trace->streams.count; i++) {
+        const struct stream *stream = &trace->streams.at[i];
+        int64_t duration = trace_duration(trace, trace->lanes.at[stream->lane].first);
+        assert_int_equal(overlap_measure(trace, stream->device, stream->process).compute_ns,
+                         duration);
+        of_device[stream->device] += duration;
+    }
+    for (uint32_t device = 0; device < trace->devices.count; device++)
+        assert_int_equal(overlap_measure(trace, device, NONE).compute_ns, of_device[device]);
+    trace_free(trace);
+}
+
+TEST(a_sum_of_launches_equals_adding_them_one_by_one)
+{
+    uint64_t seed = 1;
+    struct builder *builder = begin();
+    for (uint32_t i = 1; i <= 70; i++) {
+        int64_t start = 10 * (int64_t)i;
+        add_host(builder, 1, EVENT_CALL, "cudaLaunchKernel", (struct timing){start, start + 5, i});
+        add_op(builder, 0, i, kernel(builder, "work"),
+               (struct timing){start + 5, start + 6 + random_below(&seed, 500), i});
+    }
+    struct trace *trace = builder_finish(builder);
+    struct launch_list list = {0};
+    launch_list_gather(&list, trace, 0, 0, INT64_MAX);
+    assert_int_equal(list.entries.count, 70);
+    size_t cursor = 0;
+    for (int64_t from = 0; from < 720; from += 5)
+        for (int64_t to = from; to < 720; to += 5) {
+            struct launch_total expected = {.last_end = INT64_MIN};
+            for (uint32_t op = 0; op < trace->totals.op_count; op++) {
+                int64_t launched = trace->start.at[trace_launch(trace, op)];
+                if (launched >= from && launched < to)
+                    launch_total_add(&expected, launch_total_of(trace, op));
+            }
+            struct launch_total sum = launch_list_sum(&list, &cursor, from, to);
+            assert_memory_equal(&sum, &expected, sizeof sum);
+        }
+    vec_free(&list.entries);
+    trace_free(trace);
+}
+
 TEST(a_range_owns_what_its_own_thread_launched_in_it)
 {
     struct builder *builder = begin();
@@ -249,6 +305,8 @@ int main(void)
         cmocka_unit_test(statistics_equal_those_of_a_sorted_list_in_any_window),
         cmocka_unit_test(a_row_limit_keeps_the_totals_and_cancelling_leaves_nothing),
         cmocka_unit_test(overlap_equals_a_count_of_nanoseconds),
+        cmocka_unit_test(overlap_is_of_one_device_and_process),
+        cmocka_unit_test(a_sum_of_launches_equals_adding_them_one_by_one),
         cmocka_unit_test(a_range_owns_what_its_own_thread_launched_in_it),
         cmocka_unit_test(step_names_may_be_numbered),
         cmocka_unit_test(the_rank_that_comes_last_is_named_even_on_a_skewed_clock),
