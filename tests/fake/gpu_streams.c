@@ -14,7 +14,7 @@ enum {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static atomic_int host_functions; /* that have yet to return */
+static atomic_int host_functions_queued, host_functions_returned;
 
 static int64_t later(int64_t a, int64_t b)
 {
@@ -153,23 +153,27 @@ struct host_function {
     int64_t time;
     CUhostFn function;
     void *argument;
+    int turn;
 };
 
+/* As in the driver, they run one at a time and in order. */
 static void *run_host_function(void *argument)
 {
     struct host_function *host = argument;
     sleep_until(host->time);
+    while (host_functions_returned != host->turn)
+        sleep_until(fake_now() + 100000);
     host->function(host->argument);
     free(host);
-    host_functions--;
+    host_functions_returned++;
     return NULL;
 }
 
 void gpu_call_back(CUstream stream, CUhostFn function, void *argument)
 {
     struct host_function *host = malloc(sizeof *host);
-    *host = (struct host_function){gpu_stream_end(stream), function, argument};
-    host_functions++;
+    *host =
+        (struct host_function){gpu_stream_end(stream), function, argument, host_functions_queued++};
     pthread_t thread;
     if (pthread_create(&thread, NULL, run_host_function, host) != 0)
         abort();
@@ -179,11 +183,12 @@ void gpu_call_back(CUstream stream, CUhostFn function, void *argument)
 /* For simplicity, nothing counts as done while any host function is outstanding. */
 bool gpu_reached(int64_t time)
 {
-    return fake_now() >= time && host_functions == 0;
+    return fake_now() >= time && host_functions_returned == host_functions_queued;
 }
 
 void gpu_wait(int64_t time)
 {
     while (!gpu_reached(time))
-        sleep_until(later(time, host_functions ? fake_now() + 100000 : 0));
+        sleep_until(later(
+            time, host_functions_returned != host_functions_queued ? fake_now() + 100000 : 0));
 }

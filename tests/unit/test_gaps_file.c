@@ -177,8 +177,14 @@ TEST(files_concatenate_even_with_themselves_or_after_a_cut)
 {
     add_run(1);
     add_run(2);
+    expect_trace(file.size, 2 * CHUNKS * EVENTS_PER_CHUNK, true);
     add_run(1);
-    expect_trace(file.size, 3 * CHUNKS * EVENTS_PER_CHUNK, true);
+    struct trace *trace = read_in_pieces(file.size, file.size);
+    assert_int_equal(trace->totals.op_count, 3 * CHUNKS * EVENTS_PER_CHUNK);
+    assert_true(trace->totals.complete);
+    assert_int_equal(trace->warnings.count, 1);
+    assert_non_null(strstr(trace_string(trace, trace->warnings.at[0]), "counts twice"));
+    trace_free(trace);
     file.size = file.chunk_ends[CHUNKS - 1] - 3;
     add_run(3);
     expect_trace(file.size, (4 * CHUNKS - 1) * EVENTS_PER_CHUNK, false);
