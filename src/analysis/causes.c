@@ -2,6 +2,8 @@
 #include "analysis/events.h"
 #include "analysis/passes.h"
 
+#include "base/bisect.h"
+
 static const struct {
     const char *name;
     const char *meaning;
@@ -234,15 +236,8 @@ static void charge_seen(struct split *split, const struct gap *gap)
 static uint32_t first_blind_spot_after(const struct diagnosis *diagnosis,
                                        const struct device_diagnosis *device, int64_t time)
 {
-    uint32_t low = device->first_blind_spot;
-    for (uint32_t high = low + device->blind_spot_count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (diagnosis->blind_spots.at[middle].end <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(i, device->first_blind_spot, device->first_blind_spot + device->blind_spot_count,
+                  diagnosis->blind_spots.at[i].end <= time);
 }
 
 static void split_gap(const struct trace *trace, const struct diagnosis *diagnosis,

@@ -3,6 +3,8 @@
 #include "analysis/rules/rule.h"
 #include "analysis/where.h"
 
+#include "base/bisect.h"
+
 #include <string.h>
 
 const char *severity_name(enum severity severity)
@@ -117,13 +119,6 @@ char *explain_price(const struct diagnosis *diagnosis, const struct finding *fin
 uint32_t finding_instance_from(const struct diagnosis *diagnosis, const struct finding *finding,
                                int64_t time)
 {
-    uint32_t low = finding->first_instance;
-    for (uint32_t high = low + finding->instance_count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (diagnosis->instances.at[middle].start < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(i, finding->first_instance, finding->first_instance + finding->instance_count,
+                  diagnosis->instances.at[i].start < time);
 }

@@ -1,6 +1,7 @@
 /* Finding gaps by time, size and cause, without visiting them all. */
 #include "analysis/passes.h"
 #include "base/arith.h"
+#include "base/bisect.h"
 #include "base/sort.h"
 
 struct sized_gap {
@@ -60,15 +61,8 @@ static uint32_t gaps_stop(const struct diagnosis *diagnosis, uint32_t device)
 uint32_t gap_first_ending(const struct trace *trace, const struct diagnosis *diagnosis,
                           uint32_t device, int64_t time)
 {
-    uint32_t low = diagnosis->devices.at[device].first_gap;
-    for (uint32_t high = gaps_stop(diagnosis, device); low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (gap_end(trace, &diagnosis->gaps.at[middle]) <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(i, diagnosis->devices.at[device].first_gap, gaps_stop(diagnosis, device),
+                  gap_end(trace, &diagnosis->gaps.at[i]) <= time);
 }
 
 uint32_t gap_first_ending_near(const struct trace *trace, const struct diagnosis *diagnosis,

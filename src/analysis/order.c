@@ -1,6 +1,7 @@
 #include "analysis/order.h"
 
 #include "analysis/events.h"
+#include "base/bisect.h"
 
 static const struct order_pending nothing_pending = {NONE, NONE, false};
 
@@ -129,17 +130,10 @@ static bool event_work(const struct order *order, uint32_t call, uint32_t *token
     if (record == NONE)
         return false;
     const struct order_thread *thread = &order->threads.at[call_thread(order->trace, record)];
-    size_t low = 0;
-    for (size_t high = thread->records.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (thread->records.at[middle].call < record)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == thread->records.count || thread->records.at[low].call != record)
+    size_t at = BISECT(i, 0, thread->records.count, thread->records.at[i].call < record);
+    if (at == thread->records.count || thread->records.at[at].call != record)
         return false;
-    *token = thread->records.at[low].token;
+    *token = thread->records.at[at].token;
     return true;
 }
 

@@ -6,6 +6,8 @@
 #include "analysis/merge.h"
 #include "analysis/passes.h"
 
+#include "base/bisect.h"
+
 enum {
     ARRIVALS_PER_PEAK = 32
 };
@@ -41,15 +43,7 @@ static struct queue queue_of(const struct trace *trace, const struct diagnosis *
 static uint32_t passed(const struct queue *queue, const int64_t *times, const uint32_t *order,
                        int64_t time)
 {
-    uint32_t low = queue->first;
-    for (uint32_t high = queue->stop; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (times[order ? order[middle] : middle] <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(i, queue->first, queue->stop, times[order ? order[i] : i] <= time);
 }
 
 /* The depth just after an arrival. `*started` only moves forward. */

@@ -1,6 +1,7 @@
 #include "analysis/summary_launches.h"
 
 #include "base/arith.h"
+#include "base/bisect.h"
 #include "model/lanes.h"
 
 struct launch_total launch_total_of(const struct trace *trace, uint32_t op)
@@ -64,15 +65,7 @@ void launch_list_gather(struct launch_list *list, const struct trace *trace, uin
 /* The first entry from `low` on that is not before `time`. */
 static size_t first_entry_from(const struct launch_list *list, size_t low, int64_t time)
 {
-    size_t high = list->entries.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (list->entries.at[middle].time < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(i, low, list->entries.count, list->entries.at[i].time < time);
 }
 
 struct launch_total launch_list_sum(const struct launch_list *list, size_t *cursor, int64_t from,

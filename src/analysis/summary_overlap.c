@@ -1,6 +1,7 @@
 #include "analysis/summary_overlap.h"
 
 #include "base/arith.h"
+#include "base/bisect.h"
 #include "base/sort.h"
 #include "model/lanes.h"
 
@@ -67,23 +68,17 @@ static int64_t shared_length(const struct coverage *a, const struct coverage *b)
     return length;
 }
 
-/* The first lane that is not a stream's of an earlier device, or of an earlier process on this. */
+static bool lane_before(const struct trace *trace, size_t lane, uint32_t device, uint32_t process)
+{
+    if (trace->lanes.at[lane].kind != LANE_STREAM)
+        return false;
+    const struct stream *stream = &trace->streams.at[trace->lanes.at[lane].owner];
+    return stream->device == device ? stream->process < process : stream->device < device;
+}
+
 static size_t first_lane_from(const struct trace *trace, uint32_t device, uint32_t process)
 {
-    size_t low = 0;
-    size_t high = trace->lanes.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const struct lane *lane = &trace->lanes.at[middle];
-        const struct stream *stream =
-            lane->kind == LANE_STREAM ? &trace->streams.at[lane->owner] : NULL;
-        if (stream &&
-            (stream->device == device ? stream->process < process : stream->device < device))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(i, 0, trace->lanes.count, lane_before(trace, i, device, process));
 }
 
 struct overlap overlap_measure(const struct trace *trace, uint32_t device, uint32_t process)

@@ -1,5 +1,6 @@
 #include "analysis/summary_steps.h"
 
+#include "base/bisect.h"
 #include "base/error.h"
 #include "base/sort.h"
 #include "model/lanes.h"
@@ -94,15 +95,8 @@ static struct step *step_of(const struct trace *trace, const struct step_summary
         return NULL;
     struct step key = {.process = trace_op_stream(trace, op)->process,
                        .start = trace->start.at[launch]};
-    size_t low = 0;
-    for (size_t high = summary->steps.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (step_before(&key, &summary->steps.at[middle]))
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    struct step *step = low ? &summary->steps.at[low - 1] : NULL;
+    size_t after = BISECT(i, 0, summary->steps.count, !step_before(&key, &summary->steps.at[i]));
+    struct step *step = after ? &summary->steps.at[after - 1] : NULL;
     return step && step->process == key.process && key.start < step->end ? step : NULL;
 }
 

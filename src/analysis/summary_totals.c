@@ -2,8 +2,6 @@
 
 #include "analysis/summary_launches.h"
 
-#include <stdlib.h>
-
 struct run_totals run_totals(const struct diagnosis *diagnosis)
 {
     struct run_totals totals = {0};
@@ -21,22 +19,14 @@ struct run_totals run_totals(const struct diagnosis *diagnosis)
     return totals;
 }
 
-static int compare_ids(const void *a, const void *b, void *devices)
-{
-    int64_t a_id = ((const struct device *)devices)[*(const uint32_t *)a].id;
-    int64_t b_id = ((const struct device *)devices)[*(const uint32_t *)b].id;
-    return (a_id > b_id) - (a_id < b_id);
-}
-
 struct device_list used_devices(const struct trace *trace, const struct diagnosis *diagnosis)
 {
     struct device_list used = {0};
-    for (uint32_t i = 0; i < trace->devices.count; i++)
-        if (diagnosis->devices.at[i].op_count)
-            vec_push(&used.devices, i);
-    if (used.devices.count)
-        qsort_r(used.devices.at, used.devices.count, sizeof *used.devices.at, compare_ids,
-                trace->devices.at);
+    for (size_t i = 0; i < trace->devices_by_id.count; i++) {
+        uint32_t device = trace->devices_by_id.at[i];
+        if (diagnosis->devices.at[device].op_count)
+            vec_push(&used.devices, device);
+    }
     return used;
 }
 

@@ -2,6 +2,8 @@
 #include "analysis/events.h"
 #include "analysis/passes.h"
 
+#include "base/bisect.h"
+
 const char *wait_kind_name(enum wait_kind kind)
 {
     static const char *const names[WAIT_KIND_COUNT] = {
@@ -24,15 +26,7 @@ const char *hold_reason_name(enum hold_reason reason)
 
 size_t wait_first_from(const struct diagnosis *diagnosis, uint32_t call)
 {
-    size_t low = 0;
-    for (size_t high = diagnosis->waits.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (diagnosis->waits.at[middle].call < call)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(i, 0, diagnosis->waits.count, diagnosis->waits.at[i].call < call);
 }
 
 const struct wait *wait_of_call(const struct diagnosis *diagnosis, uint32_t call)
@@ -45,16 +39,9 @@ const struct wait *wait_of_call(const struct diagnosis *diagnosis, uint32_t call
 
 const struct dependency *dependency_of(const struct diagnosis *diagnosis, uint32_t op)
 {
-    size_t low = 0;
-    for (size_t high = diagnosis->dependencies.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (diagnosis->dependencies.at[middle].op < op)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < diagnosis->dependencies.count && diagnosis->dependencies.at[low].op == op
-               ? &diagnosis->dependencies.at[low]
+    size_t at = BISECT(i, 0, diagnosis->dependencies.count, diagnosis->dependencies.at[i].op < op);
+    return at < diagnosis->dependencies.count && diagnosis->dependencies.at[at].op == op
+               ? &diagnosis->dependencies.at[at]
                : NULL;
 }
 

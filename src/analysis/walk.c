@@ -1,6 +1,7 @@
 #include "analysis/walk.h"
 
 #include "analysis/events.h"
+#include "base/bisect.h"
 #include "base/sort.h"
 
 static bool issued_before(const struct orphan *a, const struct orphan *b)
@@ -44,15 +45,7 @@ void walk_seek(struct walk *walk, int64_t time)
         if (lane)
             merge_add(&walk->calls, lane_first_starting(trace, lane, time), lane_stop(lane));
     }
-    size_t low = 0;
-    for (size_t high = walk->orphans.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (walk->orphans.at[middle].time < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    walk->next_orphan = low;
+    walk->next_orphan = BISECT(i, 0, walk->orphans.count, walk->orphans.at[i].time < time);
 }
 
 void walk_free(struct walk *walk)

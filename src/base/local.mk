@@ -1,6 +1,7 @@
 libcore_a_SOURCES += \
     src/base/affix.h \
     src/base/arith.h \
+    src/base/bisect.h \
     src/base/error.c \
     src/base/error.h \
     src/base/folders.c \

@@ -2,6 +2,7 @@
 #include "model/counters.h"
 
 #include "base/arith.h"
+#include "base/bisect.h"
 
 enum {
     STEPS_PER_LEAF = 32
@@ -67,15 +68,7 @@ static void add_leaves(struct counter_summary *sum, const struct counter_tables 
 static size_t first_ending(const struct counter_tables *tables, const struct counter_series *series,
                            int64_t time)
 {
-    size_t low = 0;
-    for (size_t high = series->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (step_at(tables, series, middle).end > time)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return BISECT(i, 0, series->count, step_at(tables, series, i).end <= time);
 }
 
 /* Of the steps [first, stop), only the first and the last may reach outside [from, to). */

@@ -1,5 +1,6 @@
 #include "model/hazards.h"
 
+#include "base/bisect.h"
 #include "base/sort.h"
 #include "model/lanes.h"
 
@@ -60,13 +61,5 @@ uint32_t hazard_call_event(const struct trace *trace, const struct hazard_call *
 
 size_t hazard_first_from(const struct hazard_tables *tables, int64_t time)
 {
-    size_t low = 0;
-    for (size_t high = tables->hazards.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (tables->hazards.at[middle].time < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(i, 0, tables->hazards.count, tables->hazards.at[i].time < time);
 }

@@ -1,5 +1,6 @@
 /* The hot_profile functions of model/stacks.h. */
 #include "base/arith.h"
+#include "base/bisect.h"
 #include "base/sort.h"
 #include "model/trace.h"
 
@@ -8,16 +9,10 @@ DEFINE_SORT(sort_hottest_first, struct hot_function, HOTTER)
 
 static size_t first_sample_after(const struct stack_tables *tables, uint32_t thread, int64_t time)
 {
-    size_t low = 0;
-    for (size_t high = tables->samples.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        const struct sample *sample = &tables->samples.at[middle];
-        if (sample->thread != thread ? sample->thread > thread : sample->time > time)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    const struct sample *samples = tables->samples.at;
+    return BISECT(i, 0, tables->samples.count,
+                  samples[i].thread != thread ? samples[i].thread < thread
+                                              : samples[i].time <= time);
 }
 
 /* Until it is ranked, a profile has one entry a stack, at the stack's index. */

@@ -1,6 +1,7 @@
 #include "model/lanes.h"
 
 #include "base/arith.h"
+#include "base/bisect.h"
 
 static void cover(struct lane_block *summary, int64_t start, int64_t end)
 {
@@ -44,15 +45,7 @@ static uint32_t block_reaching(const struct trace *trace, const struct lane *lan
 
 uint32_t lane_first_starting(const struct trace *trace, const struct lane *lane, int64_t time)
 {
-    uint32_t low = lane->first;
-    for (uint32_t high = lane_stop(lane); low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (trace->start.at[middle] < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(i, lane->first, lane_stop(lane), trace->start.at[i] < time);
 }
 
 uint32_t lane_first_ending(const struct trace *trace, const struct lane *lane, int64_t time)

@@ -1,5 +1,6 @@
 #include "model/linking.h"
 
+#include "base/bisect.h"
 #include "base/sort.h"
 
 enum {
@@ -32,14 +33,7 @@ static size_t seek(const struct call_index *index, uint64_t correlation)
         low = high + 1;
         high = high + step < count ? high + step : count;
     }
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (calls[middle].correlation < correlation)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(i, low, high, calls[i].correlation < correlation);
 }
 
 uint32_t call_index_find(struct call_index *index, const struct trace *trace, uint64_t correlation,

@@ -1,6 +1,7 @@
 #include "model/stacks.h"
 
 #include "base/arith.h"
+#include "base/bisect.h"
 #include "base/sort.h"
 #include "model/trace.h"
 
@@ -78,15 +79,8 @@ uint32_t stack_where(const struct trace *trace, uint32_t stack)
 static size_t first_reading_after(const struct stack_tables *tables, uint32_t thread, int64_t time)
 {
     const struct cpu_reading key = {.thread = thread, .time = time};
-    size_t low = 0;
-    for (size_t high = tables->readings.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (BY_THREAD_THEN_TIME(&key, &tables->readings.at[middle]))
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return BISECT(i, 0, tables->readings.count,
+                  !BY_THREAD_THEN_TIME(&key, &tables->readings.at[i]));
 }
 
 static int64_t growth(int64_t before, int64_t after, int64_t limit)

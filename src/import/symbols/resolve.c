@@ -6,6 +6,7 @@
 #include "import/symbols/resolve.h"
 
 #include "base/affix.h"
+#include "base/bisect.h"
 #include "base/error.h"
 #include "base/vec.h"
 #include "import/symbols/binary.h"
@@ -37,15 +38,7 @@ struct search {
 
 static size_t first_at_or_after(const struct search *search, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = search->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (search->addresses[middle] < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(i, 0, search->count, search->addresses[i] < address);
 }
 
 static void offer_symbol(struct search *search, const GElf_Sym *symbol, Elf *elf, size_t strings)
