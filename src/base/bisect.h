@@ -5,18 +5,18 @@
 #ifndef GAPSCOPE_BASE_BISECT_H
 #define GAPSCOPE_BASE_BISECT_H
 
-#define BISECT(index, first, stop, is_before)                                            \
-    ({                                                                                   \
-        __auto_type bisect_high = (stop);                                                \
-        __typeof__(bisect_high) bisect_low = (first);                                    \
-        while (bisect_low < bisect_high) {                                               \
-            __typeof__(bisect_high) index = bisect_low + (bisect_high - bisect_low) / 2; \
-            if (is_before)                                                               \
-                bisect_low = (index) + 1;                                                \
-            else                                                                         \
-                bisect_high = (index);                                                   \
-        }                                                                                \
-        bisect_low;                                                                      \
+#define BISECT(index, first, stop, is_before)                                             \
+    ({                                                                                    \
+        __auto_type bisect_high = (stop);                                                 \
+        __typeof__(bisect_high) bisect_low = (first);                                     \
+        while (bisect_low < bisect_high) {                                                \
+            __typeof__(bisect_high)(index) = bisect_low + (bisect_high - bisect_low) / 2; \
+            if (is_before)                                                                \
+                bisect_low = (index) + 1;                                                 \
+            else                                                                          \
+                bisect_high = (index);                                                    \
+        }                                                                                 \
+        bisect_low;                                                                       \
     })
 
 #endif
