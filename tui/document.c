@@ -4,22 +4,10 @@
 
 #include <stdlib.h>
 
-static int compare_ids(const void *a, const void *b, void *devices)
-{
-    int64_t first = ((const struct device *)devices)[*(const uint32_t *)a].id;
-    int64_t second = ((const struct device *)devices)[*(const uint32_t *)b].id;
-    return (first > second) - (first < second);
-}
-
 struct document *document_new(struct loaded_trace loaded)
 {
     struct document *document = xcalloc(1, sizeof *document);
-    uint32_t *order = xcalloc(loaded.trace->devices.count, sizeof *order);
-    for (uint32_t i = 0; i < loaded.trace->devices.count; i++)
-        order[i] = i;
-    qsort_r(order, loaded.trace->devices.count, sizeof *order, compare_ids,
-            loaded.trace->devices.at);
-    *document = (struct document){loaded.trace, loaded.diagnosis, loaded, order, 1};
+    *document = (struct document){loaded.trace, loaded.diagnosis, loaded, 1};
     return document;
 }
 
@@ -35,7 +23,6 @@ void document_release(struct document *document)
     if (!document || --document->references > 0)
         return;
     document->loaded.close(document->loaded.owner);
-    free(document->devices_by_id);
     free(document);
 }
 

@@ -9,7 +9,6 @@ struct document {
     const struct trace *trace;
     const struct diagnosis *diagnosis;
     struct loaded_trace loaded;
-    uint32_t *devices_by_id;
     int references; /* only the viewer's thread counts them */
 };
 

@@ -146,7 +146,7 @@ static enum cause cause_of_call(enum call_class class)
     }
 }
 
-enum color event_color(const struct trace *trace, uint32_t event)
+static enum color event_color(const struct trace *trace, uint32_t event)
 {
     const struct shape *shape = trace_shape(trace, event);
     switch (shape->kind) {

@@ -51,7 +51,6 @@ const char *item_label(const struct track *track, uint32_t item, struct item_lab
 const char *event_label(const struct trace *trace, uint32_t event, struct item_label *buffer);
 
 enum color item_color(const struct track *track, uint32_t item);
-enum color event_color(const struct trace *trace, uint32_t event);
 enum color cause_color(enum cause cause);
 enum color severity_color(enum severity severity);
 

@@ -159,7 +159,8 @@ void rows_unhide_all(struct rows *rows)
     relist(rows);
 }
 
-size_t rows_fixed_lines(const struct rows *rows, int height)
+/* Pinned rows take at most half of the `height` lines; further ones scroll with the rest. */
+static size_t rows_fixed_lines(const struct rows *rows, int height)
 {
     return (size_t)min64((int64_t)rows->pinned, height / 2);
 }

@@ -95,8 +95,6 @@ void rows_toggle_pin(struct rows *rows, uint32_t row);
 bool rows_hide(struct rows *rows, uint32_t row);
 void rows_unhide_all(struct rows *rows);
 
-/* Pinned rows take at most half of the `height` lines; further ones scroll with the rest. */
-size_t rows_fixed_lines(const struct rows *rows, int height);
 /* The row on a line, or NONE. */
 uint32_t rows_on_line(const struct rows *rows, int line, int height);
 void rows_scroll_by(struct rows *rows, int lines, int height);

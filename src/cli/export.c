@@ -1,4 +1,5 @@
 #include "report/export.h"
+#include "base/affix.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/export_file.h"
@@ -50,12 +51,6 @@ static const struct argp_option options[] = {
      0},
     {0},
 };
-
-static bool ends_with(const char *text, const char *suffix)
-{
-    return strlen(text) >= strlen(suffix) &&
-           strcmp(text + strlen(text) - strlen(suffix), suffix) == 0;
-}
 
 static bool is_an_input(const struct arguments *arguments)
 {

@@ -24,7 +24,8 @@ static bool take_lock(int descriptor)
     return TEMP_FAILURE_RETRY(fcntl(descriptor, F_SETLKW, &whole)) == 0;
 }
 
-int trace_file_lock(const char *path, int open_flags, int *descriptor, bool *locked)
+/* Opens and locks the file now at `path`. Closing it unlocks it. `locked` may be NULL. */
+static int trace_file_lock(const char *path, int open_flags, int *descriptor, bool *locked)
 {
     for (;;) {
         *descriptor = open(path, O_RDWR | O_APPEND | O_CLOEXEC | O_NOCTTY | open_flags, 0666);

@@ -10,9 +10,6 @@
 
 int64_t wall_clock_now(void);
 
-/* Opens and locks the file now at `path`. Closing it unlocks it. `locked` may be NULL. */
-int trace_file_lock(const char *path, int open_flags, int *descriptor, bool *locked);
-
 /* Appends all of the bytes or none. */
 int trace_file_write(int descriptor, const void *bytes, size_t size);
 int trace_file_write_record(int descriptor, struct chunk_header header,

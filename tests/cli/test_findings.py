@@ -91,7 +91,7 @@ def test_a_slow_loader_is_host_bound_although_a_sync_precedes_each_gap():
 
 
 def test_a_pause_of_the_tracer_is_no_finding():
-    found = recorded("sync_stall_item")
+    found = recorded("tracer_pause")  # sync_stall_item, with a 40 ms pause of the tracer in it
     assert found["gaps"][0]["cause"] == "profiler"
     assert problems(found) == ["sync-stall"]
 

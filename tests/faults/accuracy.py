@@ -8,7 +8,6 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 
 @dataclass
@@ -24,20 +23,14 @@ class Comparison:
         return self.predicted_ns / self.measured_ns - 1
 
 
-def own_span(report: dict[str, Any]) -> int:
-    """The span, less the idle time that the tracer caused: no fix in the program changes that."""
-    device = report["devices"][0]
-    return int(device["span_ns"] - device["causes"].get("profiler", 0))
-
-
 def compare(gapscope: Path, fault: Path) -> Comparison:
     before, after = (
         json.loads(subprocess.check_output([gapscope, "report", "--json", trace]))
         for trace in (fault, fault.with_suffix(".fixed.gaps"))
     )
     finding = before["findings"][0]
-    span_ns = own_span(before)
-    return Comparison(finding["kind"], span_ns, finding["saving_ns"], span_ns - own_span(after))
+    span_ns, fixed_ns = (report["devices"][0]["span_ns"] for report in (before, after))
+    return Comparison(finding["kind"], span_ns, finding["saving_ns"], span_ns - fixed_ns)
 
 
 def table(gapscope: Path, folder: Path) -> str:

@@ -25,7 +25,7 @@ static size_t count_devices(const struct viewer *viewer)
 static void device_value(const struct viewer *viewer, size_t row, int column, struct value *value)
 {
     const struct document *document = viewer->document;
-    uint32_t index = document->devices_by_id[row];
+    uint32_t index = document->trace->devices_by_id.at[row];
     const struct device *device = &document->trace->devices.at[index];
     struct device_use use = document_device_use(document, index, scope_period(viewer));
     struct sm_fill fill = document->diagnosis->devices.at[index].fill;
@@ -50,7 +50,7 @@ static void device_value(const struct viewer *viewer, size_t row, int column, st
 static void describe_row(struct viewer *viewer, size_t row, struct sheet *sheet)
 {
     const struct trace *trace = viewer->document->trace;
-    uint32_t index = viewer->document->devices_by_id[row];
+    uint32_t index = viewer->document->trace->devices_by_id.at[row];
     const struct device *device = &trace->devices.at[index];
     const struct device_diagnosis *diagnosis = &viewer->document->diagnosis->devices.at[index];
     describe_device_use(viewer, index, sheet);
@@ -80,7 +80,7 @@ static void describe_row(struct viewer *viewer, size_t row, struct sheet *sheet)
 
 static void go_to_device(struct viewer *viewer, size_t listed)
 {
-    uint32_t device = viewer->document->devices_by_id[listed];
+    uint32_t device = viewer->document->trace->devices_by_id.at[listed];
     uint32_t row = rows_find(&viewer->rows, ROW_IDLE, device);
     if (row == NONE) {
         viewer_say(viewer, "This GPU ran nothing.");

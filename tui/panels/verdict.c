@@ -47,7 +47,7 @@ static void describe_devices(const struct viewer *viewer, struct sheet *sheet)
     const struct diagnosis *diagnosis = viewer->document->diagnosis;
     size_t used = 0;
     for (size_t i = 0; i < diagnosis->devices.count; i++) {
-        uint32_t device = viewer->document->devices_by_id[i];
+        uint32_t device = viewer->document->trace->devices_by_id.at[i];
         if (diagnosis->devices.at[device].op_count > 0 && used++ < DEVICES_SHOWN)
             describe_device_use(viewer, device, sheet);
     }
