@@ -3,9 +3,7 @@
 #include "capture/flusher.h"
 #include "capture/writer.h"
 
-enum {
-    DESCRIPTION_BYTES = 256
-};
+enum { DESCRIPTION_BYTES = 256 };
 
 static atomic_bool saw_launch;
 

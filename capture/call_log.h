@@ -10,9 +10,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum {
-    CALL_LOG_LENGTH = 2048
-};
+enum { CALL_LOG_LENGTH = 2048 };
 
 struct logged_call {
     const struct known_call *known;

@@ -9,9 +9,7 @@ static const struct feature *const all_features[] = {
     &devices_feature,
     &counters_feature,
 };
-enum {
-    FEATURE_COUNT = sizeof all_features / sizeof *all_features
-};
+enum { FEATURE_COUNT = sizeof all_features / sizeof *all_features };
 
 const struct feature *active_features[FEATURE_COUNT + 1];
 

@@ -7,9 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum {
-    MESSAGE_BYTES = 2048
-};
+enum { MESSAGE_BYTES = 2048 };
 
 /* Past stdio, whose locks are the program's. A closed pipe must not kill it. */
 static void print(const char *text)

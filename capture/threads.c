@@ -8,9 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum {
-    GIVEN_NAME_BYTES = 256
-};
+enum { GIVEN_NAME_BYTES = 256 };
 
 _Thread_local struct host_thread *current_thread;
 static _Thread_local uint32_t current_tid;

@@ -6,9 +6,7 @@
 
 struct viewer;
 
-enum {
-    MAX_BINDINGS = 10
-};
+enum { MAX_BINDINGS = 10 };
 
 /* Where an action is hinted at in the footer. */
 enum hint_context {

@@ -6,9 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    LINE_BYTES = 4096
-};
+enum { LINE_BYTES = 4096 };
 
 void canvas_reset(struct canvas *canvas, int width, int height)
 {

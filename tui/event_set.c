@@ -3,10 +3,7 @@
 #include "base/arith.h"
 #include "model/lanes.h"
 
-enum {
-    WORD_BITS = 64,
-    WORDS_PER_UPDATE = 4096
-};
+enum { WORD_BITS = 64, WORDS_PER_UPDATE = 4096 };
 
 void event_set_build(struct event_set *set, const struct trace *trace, const bool *shapes,
                      struct progress *progress)

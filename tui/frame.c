@@ -10,18 +10,10 @@
 #define BANNER ((struct style){COLOR_PAPER, COLOR_BANNER, 0})
 #define STRONG_BANNER ((struct style){COLOR_PAPER, COLOR_BANNER, BOLD})
 
-enum {
-    MAX_PHRASES = 16
-};
+enum { MAX_PHRASES = 16 };
 
 /* How soon a phrase is left out where the header is too narrow. */
-enum need {
-    ESSENTIAL,
-    WANTED,
-    USEFUL,
-    NICE,
-    SPARE
-};
+enum need { ESSENTIAL, WANTED, USEFUL, NICE, SPARE };
 
 struct header {
     struct {

@@ -4,10 +4,7 @@
 
 #include "tui/canvas.h"
 
-enum {
-    MIN_SCREEN_WIDTH = 40,
-    MIN_SCREEN_HEIGHT = 12
-};
+enum { MIN_SCREEN_WIDTH = 40, MIN_SCREEN_HEIGHT = 12 };
 
 enum panel_size {
     PANEL_SMALL, /* the timeline has the keys */

@@ -5,9 +5,7 @@
 
 #define LONGEST_FOLLOWED_VIEW INT64_C(10000000000)
 
-enum {
-    POLL_TICKS = 2
-};
+enum { POLL_TICKS = 2 };
 
 struct load_job {
     struct job job;

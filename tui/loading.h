@@ -8,9 +8,7 @@
 
 struct viewer;
 
-enum {
-    TICK_MS = 125
-};
+enum { TICK_MS = 125 };
 
 struct loading {
     bool is_following;     /* the view keeps to the newest events; they load either way */

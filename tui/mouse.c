@@ -3,9 +3,7 @@
 
 #define WHEEL_ZOOM 1.3
 
-enum {
-    WHEEL_LINES = 3
-};
+enum { WHEEL_LINES = 3 };
 
 static int column_at(const struct viewer *viewer, struct mouse mouse)
 {

@@ -7,9 +7,7 @@
 #define WHOLE_SHARE 0.98
 #define SELECTION_SHARE 0.8
 
-enum {
-    PANS_PER_SCREEN = 6
-};
+enum { PANS_PER_SCREEN = 6 };
 
 static void step_to(struct viewer *viewer, const struct track *track, uint32_t item)
 {

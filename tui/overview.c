@@ -2,10 +2,7 @@
 #include "base/text.h"
 #include "tui/viewer.h"
 
-enum {
-    LONGEST_FULL_LABEL = 9,
-    TICK_SPACING = 12
-};
+enum { LONGEST_FULL_LABEL = 9, TICK_SPACING = 12 };
 
 void overview_free(struct overview *overview)
 {

@@ -1,9 +1,7 @@
 #include "model/lanes.h"
 #include "tui/viewer.h"
 
-enum {
-    CALLS_SEARCHED = 256
-};
+enum { CALLS_SEARCHED = 256 };
 
 static uint32_t related(const char **relation, const char *name, uint32_t event)
 {

@@ -2,10 +2,7 @@
 
 #include <string.h>
 
-enum {
-    MAX_BOOKMARKS = 9,
-    MAX_HISTORY = 1000
-};
+enum { MAX_BOOKMARKS = 9, MAX_HISTORY = 1000 };
 
 struct place place_here(const struct viewer *viewer)
 {

@@ -6,9 +6,7 @@
 
 struct viewer;
 
-enum {
-    PROMPT_BYTES = 256
-};
+enum { PROMPT_BYTES = 256 };
 
 struct prompt_type {
     const char *label;

@@ -4,11 +4,7 @@
 
 #include <string.h>
 
-enum {
-    ALWAYS_SHOWN = 1,
-    SHOWN_WHEN_SCROLLING = 2,
-    IMPORTANCE_LEVELS = 256
-};
+enum { ALWAYS_SHOWN = 1, SHOWN_WHEN_SCROLLING = 2, IMPORTANCE_LEVELS = 256 };
 
 void rows_free(struct rows *rows)
 {

@@ -26,11 +26,7 @@ static const struct thread_lanes {
 };
 
 /* The first key of a group. */
-enum role {
-    WORKING,
-    WATCHING,
-    UNUSED
-};
+enum role { WORKING, WATCHING, UNUSED };
 
 /* Something to be put in order. */
 struct entry {

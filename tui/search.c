@@ -16,11 +16,7 @@ struct search_job {
     struct event_set set;
 };
 
-enum verdict {
-    UNTRIED,
-    MATCHES,
-    DIFFERS
-};
+enum verdict { UNTRIED, MATCHES, DIFFERS };
 
 static bool string_matches(const struct search_job *search, uint8_t *verdicts, uint32_t string)
 {

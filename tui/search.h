@@ -6,12 +6,7 @@
 #include "tui/navigation.h"
 #include "tui/prompt.h"
 
-enum quarry {
-    QUARRY_MATCHES,
-    QUARRY_SYNCS,
-    QUARRY_NAMESAKES,
-    QUARRY_COUNT
-};
+enum quarry { QUARRY_MATCHES, QUARRY_SYNCS, QUARRY_NAMESAKES, QUARRY_COUNT };
 
 struct search {
     char pattern[PROMPT_BYTES]; /* empty while there is no search */

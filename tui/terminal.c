@@ -17,9 +17,7 @@
 #define MOUSE_OFF "\033[?1006l\033[?1002l\033[?1000l"
 #define TRY_REPORT "; `gapscope report FILE` prints the diagnosis as plain text"
 
-enum {
-    SHORT_BLANK = 12
-};
+enum { SHORT_BLANK = 12 };
 
 static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGQUIT};
 

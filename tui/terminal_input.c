@@ -137,11 +137,7 @@ static int read_parameters(int numbers[3])
 
 static bool read_mouse(int code, struct mouse *mouse)
 {
-    enum {
-        BUTTON_BITS = 3,
-        MOTION = 32,
-        WHEEL = 64
-    };
+    enum { BUTTON_BITS = 3, MOTION = 32, WHEEL = 64 };
     int numbers[3] = {0};
     bool released = false;
     if (code == CODE_SGR_MOUSE) {

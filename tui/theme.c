@@ -9,21 +9,9 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum {
-    HASHED_BYTES = 128
-};
+enum { HASHED_BYTES = 128 };
 
-enum basic_color {
-    DEFAULT = -1,
-    BLACK,
-    RED,
-    GREEN,
-    YELLOW,
-    BLUE,
-    MAGENTA,
-    CYAN,
-    WHITE
-};
+enum basic_color { DEFAULT = -1, BLACK, RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN, WHITE };
 
 /* Names get no red or yellow: those are for problems and highlights. */
 static const struct {

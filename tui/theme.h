@@ -5,9 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum {
-    NAME_COLORS = 14
-};
+enum { NAME_COLORS = 14 };
 
 enum color {
     COLOR_PLAIN, /* the terminal's own */

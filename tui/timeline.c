@@ -7,10 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum {
-    CELLS_PER_HELPER = 5000,
-    MOST_HELPERS = 3
-};
+enum { CELLS_PER_HELPER = 5000, MOST_HELPERS = 3 };
 
 struct line {
     const struct viewer *viewer;

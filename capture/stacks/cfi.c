@@ -12,10 +12,7 @@
 #define SP_REGISTER 7
 #endif
 
-enum {
-    MAX_REMEMBERED = 4,
-    PROLOGUE_BYTES = 64
-};
+enum { MAX_REMEMBERED = 4, PROLOGUE_BYTES = 64 };
 
 /* What a function shares with others: its CIE. */
 struct common {

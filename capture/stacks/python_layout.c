@@ -55,12 +55,7 @@ static int64_t read_line_change(const uint8_t *at, const uint8_t *end)
 /* From 3.11: entries whose first byte alone has its top bit set, and holds a form and a length. */
 static int64_t line_from_locations(const uint8_t *table, size_t size, int64_t line, size_t offset)
 {
-    enum {
-        SAME_LINE = 10,
-        TWO_LINES_ON = 12,
-        NO_COLUMNS = 13,
-        LONG_FORM = 14
-    };
+    enum { SAME_LINE = 10, TWO_LINES_ON = 12, NO_COLUMNS = 13, LONG_FORM = 14 };
     size_t end = 0;
     for (size_t at = 0; at < size; at++) {
         if (!(table[at] & 0x80))

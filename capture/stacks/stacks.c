@@ -20,11 +20,7 @@ enum {
     REHEARSALS = 256,
 };
 
-static enum {
-    STACKS_AUTO,
-    STACKS_NONE,
-    STACKS_ALL
-} mode;
+static enum { STACKS_AUTO, STACKS_NONE, STACKS_ALL } mode;
 
 struct thread_state {
     bool known;

@@ -20,10 +20,7 @@
 #undef fread_unlocked
 #undef fwrite_unlocked
 
-enum {
-    READS_MEMORY,
-    WRITES_MEMORY
-};
+enum { READS_MEMORY, WRITES_MEMORY };
 
 struct transfer {
     const struct interpose_hooks *hooks; /* NULL where nothing was borrowed */

@@ -17,9 +17,7 @@ DEFINE_NEXT(pthread_sigmask)
 const struct interpose_hooks *_Atomic interpose_hooks;
 
 static const int taken_signals[] = {SIGSEGV, SIGTRAP, SIGABRT};
-enum {
-    TAKEN_COUNT = sizeof taken_signals / sizeof *taken_signals
-};
+enum { TAKEN_COUNT = sizeof taken_signals / sizeof *taken_signals };
 
 static struct sigaction program_actions[TAKEN_COUNT];
 static atomic_flag actions_locked = ATOMIC_FLAG_INIT;

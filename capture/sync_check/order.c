@@ -1,8 +1,6 @@
 #include "capture/sync_check/order.h"
 
-enum {
-    WORDS = MAX_COPIES / 64
-};
+enum { WORDS = MAX_COPIES / 64 };
 
 unsigned copy_set_next(const struct copy_set *set, unsigned from)
 {

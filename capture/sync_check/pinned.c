@@ -77,9 +77,7 @@ static bool is_on_stack(struct span memory)
 /* glibc gives a large block pages of its own, behind a header of two words: 0 and their size. */
 static bool is_mapped_block(struct span memory)
 {
-    enum {
-        IS_MMAPPED = 2
-    };
+    enum { IS_MMAPPED = 2 };
     struct span pages = pages_around(memory);
     const size_t *header = (const size_t *)pages.from;
     if (memory.from != (uintptr_t)(header + 2) || header[0] != 0)

@@ -20,9 +20,7 @@
 #define SLOW_CALL MICROSECONDS(30)
 
 /* The driver stages a pageable upload of up to this size without blocking. */
-enum {
-    SMALL_COPY_BYTES = 64 << 10
-};
+enum { SMALL_COPY_BYTES = 64 << 10 };
 
 /* As PyTorch names them, or PyProf. */
 static inline bool is_torch_operator(const char *name)

@@ -9,9 +9,7 @@
 /* A sample stands for a millisecond, so a few prove nothing. */
 #define LEAST_SAMPLED_TIME MICROSECONDS(5000)
 
-enum {
-    HOT_FUNCTIONS_NAMED = 2
-};
+enum { HOT_FUNCTIONS_NAMED = 2 };
 
 /* One gap that is being explained. */
 struct telling {

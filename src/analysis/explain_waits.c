@@ -4,9 +4,7 @@
 
 #include <inttypes.h>
 
-enum {
-    MAX_AWAITED_SEARCHED = 4096
-};
+enum { MAX_AWAITED_SEARCHED = 4096 };
 
 static void say_op_and_stream(struct prose *prose, const struct trace *trace, uint32_t op,
                               uint32_t seen_from)

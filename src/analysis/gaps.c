@@ -4,9 +4,7 @@
 #include "analysis/passes.h"
 #include "base/sort.h"
 
-enum {
-    MAX_CALLS_TO_LOST_LAUNCH = 1024
-};
+enum { MAX_CALLS_TO_LOST_LAUNCH = 1024 };
 
 struct device_stream {
     uint32_t device;

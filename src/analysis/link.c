@@ -7,9 +7,7 @@
 /* What is left of the wire's rate after the protocol. */
 #define PCIE_EFFICIENCY 0.83
 
-enum {
-    LARGE_COPY_BYTES = 1 << 20
-};
+enum { LARGE_COPY_BYTES = 1 << 20 };
 
 static double expected_bandwidth(const struct device_params *params)
 {

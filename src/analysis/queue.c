@@ -8,9 +8,7 @@
 
 #include "base/bisect.h"
 
-enum {
-    ARRIVALS_PER_PEAK = 32
-};
+enum { ARRIVALS_PER_PEAK = 32 };
 
 /* One stream's or device's run of an index. */
 struct queue {

@@ -6,12 +6,7 @@
 #include "analysis/replay.h"
 
 /* What operations of any stream take turns on. */
-enum engine {
-    ENGINE_SMS,
-    ENGINE_UPLOAD,
-    ENGINE_DOWNLOAD,
-    ENGINE_COUNT
-};
+enum engine { ENGINE_SMS, ENGINE_UPLOAD, ENGINE_DOWNLOAD, ENGINE_COUNT };
 
 struct graph_device {
     uint32_t last_on[ENGINE_COUNT]; /* operations, or NONE */

@@ -27,9 +27,7 @@ static inline struct summary_request summary_of(enum summary_subject subject)
     return (struct summary_request){subject, INT64_MIN, INT64_MAX, SIZE_MAX, NULL};
 }
 
-enum {
-    HISTOGRAM_BINS = 16
-};
+enum { HISTOGRAM_BINS = 16 };
 
 /* The GPU work that a row's ranges launched from their own threads. */
 struct launched_work {

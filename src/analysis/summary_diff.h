@@ -7,11 +7,7 @@
 
 struct diagnosis;
 
-enum diff_side {
-    BEFORE,
-    AFTER,
-    SIDE_COUNT
-};
+enum diff_side { BEFORE, AFTER, SIDE_COUNT };
 
 enum diff_group {
     DIFF_TOTALS,   /* "span"; and "busy", "idle" and "kernel time", summed over devices */
@@ -22,12 +18,7 @@ enum diff_group {
 };
 
 /* The rows of DIFF_TOTALS. */
-enum diff_total {
-    DIFF_SPAN,
-    DIFF_BUSY,
-    DIFF_IDLE,
-    DIFF_KERNEL_TIME
-};
+enum diff_total { DIFF_SPAN, DIFF_BUSY, DIFF_IDLE, DIFF_KERNEL_TIME };
 
 struct diff_value {
     bool present;      /* false for a finding or kernel that this side does not have */

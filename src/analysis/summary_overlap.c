@@ -14,12 +14,7 @@ struct coverage {
     VEC(struct stretch) stretches;
 };
 
-enum activity {
-    COMPUTING,
-    COPYING,
-    COMMUNICATING,
-    ACTIVITY_COUNT
-};
+enum activity { COMPUTING, COPYING, COMMUNICATING, ACTIVITY_COUNT };
 
 static bool starts_before(const struct stretch *a, const struct stretch *b)
 {

@@ -11,12 +11,7 @@
 #include <string.h>
 
 /* The demangler's stack grows with its input, and substitutions can expand without bound. */
-enum {
-    MAX_MANGLED = 8192,
-    MAX_DEMANGLED = 1 << 18,
-    MAX_HINTS = 2,
-    SHORT_ARGUMENTS = 16
-};
+enum { MAX_MANGLED = 8192, MAX_DEMANGLED = 1 << 18, MAX_HINTS = 2, SHORT_ARGUMENTS = 16 };
 
 struct demangling {
     VEC(char) text;

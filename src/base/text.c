@@ -5,10 +5,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
-enum {
-    REPLACEMENT = 0xFFFD,
-    CONTROL_PICTURES = 0x2400
-};
+enum { REPLACEMENT = 0xFFFD, CONTROL_PICTURES = 0x2400 };
 
 static bool unicode_terminal;
 

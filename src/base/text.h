@@ -7,9 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum {
-    TEXT_ANY_WIDTH = INT_MAX
-};
+enum { TEXT_ANY_WIDTH = INT_MAX };
 
 /* Whether the terminal shows UTF-8. It starts false: everything shown is then ASCII. */
 void text_set_unicode(bool unicode);

@@ -12,10 +12,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum {
-    LARGE_BYTES = 2 << 20,
-    MAX_MAPPINGS = 16384
-};
+enum { LARGE_BYTES = 2 << 20, MAX_MAPPINGS = 16384 };
 
 struct mapping {
     void *data;

@@ -20,11 +20,7 @@
  * opening. A large one would take too long, so it is trusted while its files keep their sizes and
  * times, and checksummed once after each boot, when a crash may have lost its pages.
  */
-enum {
-    ALWAYS_VERIFIED_BYTES = 128 << 20,
-    MAX_PARTS = 256,
-    WRITE_BYTES = 8 << 20
-};
+enum { ALWAYS_VERIFIED_BYTES = 128 << 20, MAX_PARTS = 256, WRITE_BYTES = 8 << 20 };
 
 struct part {
     uint64_t size;

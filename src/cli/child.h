@@ -5,9 +5,7 @@
 #include <stdbool.h>
 #include <uv.h>
 
-enum {
-    PASSED_ON_COUNT = 7
-};
+enum { PASSED_ON_COUNT = 7 };
 
 struct child {
     uv_loop_t loop;

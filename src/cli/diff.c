@@ -6,9 +6,7 @@
 
 #include <string.h>
 
-enum {
-    OPTION_FAIL_ON = 0x100
-};
+enum { OPTION_FAIL_ON = 0x100 };
 
 struct arguments {
     const char *paths[SIDE_COUNT];

@@ -11,12 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum format {
-    FORMAT_UNSET,
-    FORMAT_CHROME,
-    FORMAT_SQLITE,
-    FORMAT_CSV
-};
+enum format { FORMAT_UNSET, FORMAT_CHROME, FORMAT_SQLITE, FORMAT_CSV };
 
 static const struct {
     const char *word;
@@ -25,10 +20,7 @@ static const struct {
   suffixes[] = {{".json", FORMAT_CHROME}, {".json.gz", FORMAT_CHROME}, {".sqlite", FORMAT_SQLITE},
                 {".db", FORMAT_SQLITE},   {".csv", FORMAT_CSV},        {".csv.gz", FORMAT_CSV}};
 
-enum {
-    OPTION_FORMAT = 0x100,
-    OPTION_TABLE
-};
+enum { OPTION_FORMAT = 0x100, OPTION_TABLE };
 
 struct arguments {
     struct input_request request;

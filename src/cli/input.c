@@ -11,14 +11,9 @@
 #include <stdlib.h>
 
 /* Smaller traces open faster than a cache of them could be written. */
-enum {
-    MIN_CACHED_EVENTS = 20000
-};
+enum { MIN_CACHED_EVENTS = 20000 };
 
-enum {
-    OPTION_FROM = 0x1000,
-    OPTION_TO
-};
+enum { OPTION_FROM = 0x1000, OPTION_TO };
 
 static error_t parse_window_option(int key, char *argument, struct argp_state *state)
 {

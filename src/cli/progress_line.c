@@ -8,10 +8,7 @@
 #include <unistd.h>
 #include <uv.h>
 
-enum {
-    REDRAW_NS = 200000000,
-    LINE_COLUMNS = 50
-};
+enum { REDRAW_NS = 200000000, LINE_COLUMNS = 50 };
 
 struct progress_line {
     struct progress *progress;

@@ -7,12 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    OPTION_SHOW = 0x100,
-    OPTION_STEP,
-    OPTION_FULL_NAMES,
-    OPTION_FAIL_ON
-};
+enum { OPTION_SHOW = 0x100, OPTION_STEP, OPTION_FULL_NAMES, OPTION_FAIL_ON };
 
 struct arguments {
     struct input_request request;

@@ -7,11 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum {
-    OPTION_JSON = 0x2000,
-    OPTION_TOP,
-    OPTION_WIDTH
-};
+enum { OPTION_JSON = 0x2000, OPTION_TOP, OPTION_WIDTH };
 
 enum {
     DEFAULT_WIDTH = 80,

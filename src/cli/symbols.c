@@ -11,9 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    BODY_BYTES = 2 * RECORD_MAX_BYTES
-};
+enum { BODY_BYTES = 2 * RECORD_MAX_BYTES };
 
 struct process_output {
     uint64_t id;

@@ -5,9 +5,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum {
-    COMPRESSION_LEVEL = 1
-};
+enum { COMPRESSION_LEVEL = 1 };
 
 /* Little-endian. */
 struct stored_header {

@@ -5,9 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum {
-    MAX_NUMBERED_NAMES = 100000
-};
+enum { MAX_NUMBERED_NAMES = 100000 };
 
 /* Expands the escape at `*pattern` and moves past it. */
 static const char *expand_escape(const char **pattern, char value[PATH_MAX])

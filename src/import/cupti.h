@@ -32,9 +32,7 @@ struct cupti_recent_thread {
     bool is_set;
 };
 
-enum {
-    RECENT_THREADS = 61
-};
+enum { RECENT_THREADS = 61 };
 
 struct cupti_reader {
     struct database *database;

@@ -127,9 +127,7 @@ uint8_t cupti_memory_kind(const struct cupti_reader *reader, int64_t stored)
 
 static void read_copy(void *context, const void *fields)
 {
-    enum {
-        FIRST_UNIFIED_KIND = 11
-    };
+    enum { FIRST_UNIFIED_KIND = 11 };
     /* Kinds 3 to 7 involve CUDA arrays, which are device memory. */
     static const uint8_t directions[] = {[1] = COPY_HOST_TO_DEVICE,   [2] = COPY_DEVICE_TO_HOST,
                                          [3] = COPY_HOST_TO_DEVICE,   [4] = COPY_DEVICE_TO_HOST,

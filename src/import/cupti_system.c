@@ -132,9 +132,7 @@ static struct device_params gpu_params(const struct gpu_row *row)
 
 static void read_uuid(struct database *database, const int64_t *field, struct cupti_gpu *gpu)
 {
-    enum {
-        RAW_BYTES = 16
-    };
+    enum { RAW_BYTES = 16 };
     size_t length;
     const char *bytes = database_bytes(database, field, &length);
     char *out = gpu->uuid;
@@ -151,9 +149,7 @@ static void read_uuid(struct database *database, const int64_t *field, struct cu
 
 static void read_gpu(void *context, const void *fields)
 {
-    enum {
-        MAX_LISTED_GPUS = 4096
-    };
+    enum { MAX_LISTED_GPUS = 4096 };
     struct cupti_reader *reader = context;
     const struct gpu_row *row = fields;
     if (reader->gpus.count == MAX_LISTED_GPUS)

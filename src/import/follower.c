@@ -10,9 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    PIECE_BYTES = 256 << 10
-};
+enum { PIECE_BYTES = 256 << 10 };
 
 struct followed {
     struct gaps_reader *reader; /* NULL until the file has its first bytes */

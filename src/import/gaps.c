@@ -7,9 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum {
-    MAX_NAMED_CUT_PROCESSES = 4
-};
+enum { MAX_NAMED_CUT_PROCESSES = 4 };
 
 static const struct {
     uint32_t first_type;

@@ -5,9 +5,7 @@
 #include "format/core_records.h"
 #include "import/gaps_extension.h"
 
-enum {
-    GAPS_EXTENSION_COUNT = 3
-};
+enum { GAPS_EXTENSION_COUNT = 3 };
 
 struct description {
     uint32_t shape;

@@ -10,9 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    PIECE_BYTES = 16 << 10
-};
+enum { PIECE_BYTES = 16 << 10 };
 
 /* Profilers and gunzip leave two forms of one trace side by side. */
 static bool has_twin(const char *path)

@@ -27,9 +27,7 @@ struct json_key {
     uint8_t inner; /* the scope of an object or array under it */
 };
 
-enum {
-    JSON_KEY_SLOTS = 512
-};
+enum { JSON_KEY_SLOTS = 512 };
 
 /* A trace has a dozen keys an event, so finding one must take a few nanoseconds. */
 struct json_key_index {

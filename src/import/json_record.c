@@ -2,9 +2,7 @@
 
 #include <stdlib.h>
 
-enum {
-    MAX_EXPONENT = 1000
-};
+enum { MAX_EXPONENT = 1000 };
 
 /* Digits are taken while one more cannot overflow. */
 #define ROOM_FOR_A_DIGIT ((INT64_MAX - 9) / 10)

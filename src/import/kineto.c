@@ -295,10 +295,7 @@ bool kineto_read_span(struct chrome_rows *rows, const struct json_record *event)
 /* What PyTorch's allocator has reserved is what the device sees in use. */
 static void read_memory_level(struct chrome_rows *rows, const struct json_record *event)
 {
-    enum {
-        TORCH_DEVICE_CUDA = 1,
-        TORCH_DEVICE_HIP = 6
-    };
+    enum { TORCH_DEVICE_CUDA = 1, TORCH_DEVICE_HIP = 6 };
     int64_t type = json_integer(event, FIELD_DEVICE_TYPE);
     struct chrome_place place = place_of(event);
     struct chrome_held held = {.kind = HELD_MEMORY_LEVEL,

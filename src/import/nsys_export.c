@@ -20,10 +20,7 @@
 
 #define SAFE_IN_SHELL "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+./,:@%"
 
-enum {
-    CANCEL_CHECK_MS = 100,
-    MESSAGE_BYTES = 300
-};
+enum { CANCEL_CHECK_MS = 100, MESSAGE_BYTES = 300 };
 
 static char *shell_word(const char *text)
 {

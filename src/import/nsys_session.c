@@ -4,10 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    SEVERITY_WARNING = 2,
-    SEVERITY_ERROR = 3
-};
+enum { SEVERITY_WARNING = 2, SEVERITY_ERROR = 3 };
 
 /* In order of trust: a torchrun under srun has both. */
 static const char *const rank_variables[] = {"RANK=", "OMPI_COMM_WORLD_RANK=", "SLURM_PROCID="};

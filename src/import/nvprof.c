@@ -181,9 +181,7 @@ static void read_unified_memory(void *context, const void *fields)
         [4] = {"GPU page fault", COPY_UNKNOWN},
         [8] = {"PtoP migration", COPY_PEER},
     };
-    enum {
-        CPU_PAGE_FAULT = 3
-    };
+    enum { CPU_PAGE_FAULT = 3 };
     struct cupti_reader *reader = &((struct nvprof *)context)->cupti;
     const struct counter_row *row = fields;
     if ((uint64_t)row->counterKind >= COUNT_OF(kinds) || !kinds[row->counterKind].name)

@@ -5,9 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum {
-    NVPROF_CALL_NAME_BYTES = 96
-};
+enum { NVPROF_CALL_NAME_BYTES = 96 };
 
 /* An id that is not listed gets a name with its number. */
 void nvprof_call_name(bool is_driver, uint32_t id, char name[NVPROF_CALL_NAME_BYTES]);

@@ -5,9 +5,7 @@
 #include "model/builder.h"
 
 /* Overhead that names no thread goes on this thread of its process. */
-enum {
-    WHOLE_PROCESS_TID = 0
-};
+enum { WHOLE_PROCESS_TID = 0 };
 
 struct shape overhead_shape(const struct builder *builder, uint32_t name);
 

@@ -9,9 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MAX_WARNINGS = 1000
-};
+enum { MAX_WARNINGS = 1000 };
 
 struct builder *builder_new(void)
 {

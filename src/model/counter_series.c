@@ -4,9 +4,7 @@
 #include "base/arith.h"
 #include "base/bisect.h"
 
-enum {
-    STEPS_PER_LEAF = 32
-};
+enum { STEPS_PER_LEAF = 32 };
 
 struct step {
     int64_t start;

@@ -60,9 +60,7 @@ struct device_fact {
     struct shown text; /* "unknown" where unknown */
 };
 
-enum {
-    DEVICE_FACT_COUNT = 23
-};
+enum { DEVICE_FACT_COUNT = 23 };
 
 /* The same facts in the same order for any device. Its name is not among them. */
 void device_facts(const struct device_params *params, struct device_fact facts[DEVICE_FACT_COUNT]);

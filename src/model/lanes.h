@@ -4,9 +4,7 @@
 
 #include "model/trace.h"
 
-enum {
-    LANE_BLOCK = 16
-};
+enum { LANE_BLOCK = 16 };
 
 /* One past the lane's last event: what the searches return when they find nothing. */
 static inline uint32_t lane_stop(const struct lane *lane)

@@ -3,9 +3,7 @@
 #include "base/bisect.h"
 #include "base/sort.h"
 
-enum {
-    MAX_REUSES_TRIED = 64
-};
+enum { MAX_REUSES_TRIED = 64 };
 
 static bool correlation_before(const struct indexed_call *a, const struct indexed_call *b)
 {

@@ -29,9 +29,7 @@
 #define MAX_TIME (INT64_C(1) << 62)
 
 /* String 0 is empty, and stands for "no name". */
-enum {
-    NO_STRING = 0
-};
+enum { NO_STRING = 0 };
 
 enum event_kind {
     EVENT_KERNEL,
@@ -58,13 +56,7 @@ enum copy_direction {
     COPY_PEER,
 };
 
-enum memory_kind {
-    MEMORY_UNKNOWN,
-    MEMORY_PAGEABLE,
-    MEMORY_PINNED,
-    MEMORY_DEVICE,
-    MEMORY_MANAGED
-};
+enum memory_kind { MEMORY_UNKNOWN, MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_DEVICE, MEMORY_MANAGED };
 
 enum overhead_kind {
     OVERHEAD_PROFILER,   /* the tracer's own work */

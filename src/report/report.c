@@ -39,9 +39,7 @@ static const struct section {
 };
 
 /* Scripts count on the first sections' keys, so JSON always has them. */
-enum {
-    ALWAYS_IN_JSON = 1 << 0 | 1 << 1 | 1 << 2
-};
+enum { ALWAYS_IN_JSON = 1 << 0 | 1 << 1 | 1 << 2 };
 
 uint32_t report_section(const char *name)
 {

@@ -5,9 +5,7 @@
 
 #include <stdlib.h>
 
-enum {
-    FRAMES_SHOWN = 8
-};
+enum { FRAMES_SHOWN = 8 };
 
 struct worded_finding word_finding(const struct report *report, size_t index)
 {

@@ -9,12 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum {
-    BODY_BYTES = 1 << 20,
-    RECORD_ROOM = 1 << 14,
-    CLOCK_START = 1000000000,
-    QUEUED_AFTER = 3000
-};
+enum { BODY_BYTES = 1 << 20, RECORD_ROOM = 1 << 14, CLOCK_START = 1000000000, QUEUED_AFTER = 3000 };
 
 struct arrival {
     int64_t end;

@@ -3,9 +3,7 @@
 
 #include <stdatomic.h>
 
-enum {
-    DOMAIN_COUNT = 16
-};
+enum { DOMAIN_COUNT = 16 };
 
 static _Atomic(CUpti_CallbackFunc) subscriber;
 static void *_Atomic subscriber_data;

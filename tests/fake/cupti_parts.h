@@ -4,9 +4,7 @@
 
 #include "gpu.h"
 
-enum {
-    MAX_CBID = 2048
-};
+enum { MAX_CBID = 2048 };
 
 /* By callback id. The build makes them from the toolkit's headers. */
 extern const char *const RUNTIME_call_names[MAX_CBID];

@@ -15,9 +15,7 @@
 
 #define HOUR INT64_C(3600000000000)
 
-enum {
-    THREAD_COUNT = 4
-};
+enum { THREAD_COUNT = 4 };
 
 static char **arguments;
 

@@ -5,9 +5,7 @@
 
 #include <stdlib.h>
 
-enum {
-    GROWTH_BYTES = 4096
-};
+enum { GROWTH_BYTES = 4096 };
 
 /* Takes some bytes of a record for a varint, and writes another in its place. */
 static void mutate_field(struct fuzz_input *input, struct record *record)

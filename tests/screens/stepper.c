@@ -6,10 +6,7 @@
 
 #include <stdio.h>
 
-enum {
-    BYTES = 1 << 16,
-    MS = 1000000
-};
+enum { BYTES = 1 << 16, MS = 1000000 };
 
 __attribute__((noinline)) static void parse_input(void)
 {

@@ -67,9 +67,7 @@ static void begin_file(const char *path, uint32_t kernels)
         append(path, kernel_chunk(i));
 }
 
-enum {
-    NO_NEWS = -1
-};
+enum { NO_NEWS = -1 };
 
 static int64_t poll_kernels(struct follower *follower)
 {

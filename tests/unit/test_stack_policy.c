@@ -2,9 +2,7 @@
 
 #include "capture/stacks/policy.h"
 
-enum {
-    US = 1000
-};
+enum { US = 1000 };
 
 struct thread {
     struct stack_policy policy;

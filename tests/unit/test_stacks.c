@@ -99,9 +99,7 @@ TEST(equal_stacks_are_kept_once)
     trace_free(trace);
 }
 
-enum {
-    TICKS = 300
-};
+enum { TICKS = 300 };
 
 /* A thread computes (0), blocks (1) or waits for a core (2) in each tick, and is read at times. */
 static struct trace *simulate(uint64_t *seed, int *states, int64_t reading_odds)

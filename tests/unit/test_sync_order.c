@@ -11,10 +11,7 @@ static const struct order_stream side = {1, 30, HOLDER_NON_BLOCKING_STREAM};
 static const struct order_stream other_side = {1, 40, HOLDER_NON_BLOCKING_STREAM};
 static const struct order_stream other_device = {2, 0, HOLDER_LEGACY_STREAM};
 
-enum {
-    EVENT = 100,
-    OTHER_EVENT = 200
-};
+enum { EVENT = 100, OTHER_EVENT = 200 };
 
 static struct order order;
 
@@ -158,11 +155,7 @@ TEST(too_many_events_are_flagged)
 }
 
 /* The oracle is a graph with a node for each call, searched afresh at each wait. */
-enum {
-    STEPS = 60,
-    STREAMS = 6,
-    EVENTS = 3
-};
+enum { STEPS = 60, STREAMS = 6, EVENTS = 3 };
 
 static struct {
     uint64_t edges[STEPS];

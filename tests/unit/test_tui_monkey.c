@@ -6,9 +6,7 @@
 #include "tui/actions.h"
 #include "tui_rig.h"
 
-enum {
-    MOVES = 1500
-};
+enum { MOVES = 1500 };
 
 static const char *const *paths;
 static size_t path_count;

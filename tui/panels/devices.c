@@ -1,14 +1,6 @@
 #include "tui/panels/describe.h"
 
-enum device_column {
-    ID,
-    NAME,
-    SPAN,
-    BUSY,
-    IDLE,
-    CAUSE,
-    FILL
-};
+enum device_column { ID, NAME, SPAN, BUSY, IDLE, CAUSE, FILL };
 
 static const struct column columns[] = {
     [ID] = {"GPU", FORMAT_ORDINAL, 4},     [NAME] = {"name", FORMAT_TEXT, 0},

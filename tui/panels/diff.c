@@ -48,14 +48,7 @@ static void prepare_diff(struct viewer *viewer)
     viewer_start_job(viewer, &work->job, &diff_job);
 }
 
-enum diff_column {
-    GROUP,
-    NAME,
-    WAS,
-    IS,
-    CHANGE,
-    RATIO
-};
+enum diff_column { GROUP, NAME, WAS, IS, CHANGE, RATIO };
 
 static const struct column columns[] = {
     [GROUP] = {"of", FORMAT_TEXT, 7},        [NAME] = {"name", FORMAT_TEXT, 0},

@@ -4,9 +4,7 @@
 
 #include <stdlib.h>
 
-enum {
-    INSTANCES_COMPARED = 1000
-};
+enum { INSTANCES_COMPARED = 1000 };
 
 const struct instance *instance_in_scope(const struct viewer *viewer, const struct finding *finding)
 {
@@ -84,15 +82,7 @@ void describe_finding(const struct document *document, const struct finding *fin
     free(price);
 }
 
-enum finding_column {
-    RANK,
-    SEVERITY,
-    KIND,
-    SAVING,
-    SHARE,
-    COUNT,
-    WHERE
-};
+enum finding_column { RANK, SEVERITY, KIND, SAVING, SHARE, COUNT, WHERE };
 
 static const struct column columns[] = {
     [RANK] = {"#", FORMAT_ORDINAL, 2},      [SEVERITY] = {"severity", FORMAT_TEXT, 9},

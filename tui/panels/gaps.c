@@ -50,14 +50,7 @@ void describe_gap(struct viewer *viewer, uint32_t index, struct sheet *sheet)
     describe_stack(document->trace, gap_stack(document, index), sheet);
 }
 
-enum gap_column {
-    LENGTH,
-    START,
-    DEVICE,
-    CAUSE,
-    FINDING,
-    WHERE
-};
+enum gap_column { LENGTH, START, DEVICE, CAUSE, FINDING, WHERE };
 
 static const struct column columns[] = {
     [LENGTH] = {"length", FORMAT_DURATION, 8}, [START] = {"at", FORMAT_INSTANT, 12},

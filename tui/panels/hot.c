@@ -79,13 +79,7 @@ static void prepare_hot(struct viewer *viewer)
     viewer_start_job(viewer, &work->job, &hot_job);
 }
 
-enum hot_column {
-    TIME,
-    SHARE,
-    BLOCKED,
-    FUNCTION,
-    LINE
-};
+enum hot_column { TIME, SHARE, BLOCKED, FUNCTION, LINE };
 
 static const struct column columns[] = {
     [TIME] = {"time", FORMAT_DURATION, 8},      [SHARE] = {"share", FORMAT_SHARE, 6},

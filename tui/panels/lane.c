@@ -3,14 +3,7 @@
 #include "tui/panels/describe.h"
 #include "tui/panels/source.h"
 
-enum lane_column {
-    START,
-    LENGTH,
-    PAUSE,
-    NAME,
-    REASON,
-    QUEUED
-};
+enum lane_column { START, LENGTH, PAUSE, NAME, REASON, QUEUED };
 
 static const struct column columns[] = {
     [START] = {"at", FORMAT_INSTANT, 12},      [LENGTH] = {"length", FORMAT_DURATION, 8},

@@ -4,11 +4,7 @@
 
 #include <string.h>
 
-enum frame_column {
-    DEPTH,
-    FRAME,
-    MODULE
-};
+enum frame_column { DEPTH, FRAME, MODULE };
 
 static const struct column columns[] = {
     [DEPTH] = {"#", FORMAT_ORDINAL, 3},

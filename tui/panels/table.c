@@ -5,11 +5,7 @@
 
 #include <stdlib.h>
 
-enum {
-    NARROWEST_NAME = 22,
-    WIDEST_NAME = 70,
-    COLUMN_SPACING = 1
-};
+enum { NARROWEST_NAME = 22, WIDEST_NAME = 70, COLUMN_SPACING = 1 };
 
 static const struct table_type *type_of(const struct viewer *viewer)
 {

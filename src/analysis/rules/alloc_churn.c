@@ -4,9 +4,7 @@
 /* A slower call is a library starting up, or one huge buffer. */
 #define LONGEST_CHURN MICROSECONDS(100000)
 
-enum {
-    MIN_ROUNDS = 3
-};
+enum { MIN_ROUNDS = 3 };
 
 static bool manages_memory(const struct search *search, uint32_t call, enum call_class class)
 {

@@ -1,9 +1,7 @@
 /* The legacy default stream makes streams take turns that could overlap. */
 #include "analysis/rules/rule.h"
 
-enum {
-    MIN_HOLDS_BY_COPIES = 4
-};
+enum { MIN_HOLDS_BY_COPIES = 4 };
 
 /* Of the two operations, the one on the default stream. */
 static uint32_t culprit(const struct trace *trace, const struct dependency *hold)

@@ -7,12 +7,7 @@ enum {
     MAX_SIZE_RATIO = 4, /* between what goes in and what comes out */
 };
 
-enum phase {
-    UPLOADING,
-    COMPUTING,
-    DOWNLOADING,
-    PHASE_COUNT
-};
+enum phase { UPLOADING, COMPUTING, DOWNLOADING, PHASE_COUNT };
 
 struct round {
     int64_t amount[PHASE_COUNT]; /* bytes, kernels, bytes */

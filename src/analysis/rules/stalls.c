@@ -5,9 +5,7 @@
 /* Python takes some tens of microseconds to get from one wait to the next. */
 #define RIGHT_BEHIND MICROSECONDS(100)
 
-enum {
-    MAX_STALL_WAITS = 64
-};
+enum { MAX_STALL_WAITS = 64 };
 
 static bool is_usable(const struct search *search, const struct wait *wait)
 {

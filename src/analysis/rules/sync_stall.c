@@ -1,9 +1,7 @@
 /* An explicit wait drains the queue, and the GPU idles until the host has more for it. */
 #include "analysis/rules/stalls.h"
 
-enum {
-    STALLS_CHECKED = 4096
-};
+enum { STALLS_CHECKED = 4096 };
 
 static void find(const struct search *search)
 {

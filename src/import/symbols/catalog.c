@@ -7,9 +7,7 @@
 
 #include <stdlib.h>
 
-enum {
-    MAX_STORED_NAME = 1000
-};
+enum { MAX_STORED_NAME = 1000 };
 
 static void read_module(struct catalog *catalog, uint64_t number, struct fields *fields)
 {

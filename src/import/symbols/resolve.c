@@ -19,10 +19,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MAX_DIE_NESTING = 256,
-    MAX_SCOPES = 64
-};
+enum { MAX_DIE_NESTING = 256, MAX_SCOPES = 64 };
 
 struct finding {
     const char *symbol;

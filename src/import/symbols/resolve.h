@@ -7,9 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum {
-    MAX_BUILD_ID = 64
-};
+enum { MAX_BUILD_ID = 64 };
 
 /* A module as the recorded process saw it. Size and time identify one that has no build id. */
 struct module_identity {
