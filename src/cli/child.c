@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -75,7 +76,32 @@ static void on_exit_of(uv_process_t *process, int64_t status, int signal)
     uv_close((uv_handle_t *)process, NULL);
 }
 
-/* libuv resets every signal, which would undo nohup: a shell then ignores the same ones again. */
+static bool is_runnable_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+static bool can_run(const char *program)
+{
+    if (strchr(program, '/'))
+        return is_runnable_file(program);
+    const char *search_path = getenv("PATH");
+    char *folders = xstrdup(search_path ? search_path : "/bin:/usr/bin");
+    bool found = false;
+    for (char *rest = folders, *folder; !found && (folder = strsep(&rest, ":"));) {
+        char *path = xasprintf("%s/%s", *folder ? folder : ".", program);
+        found = is_runnable_file(path);
+        free(path);
+    }
+    free(folders);
+    return found;
+}
+
+/*
+ * libuv resets every signal, which would undo nohup: a shell then ignores the same ones again.
+ * A program that cannot run gets no shell, so that its failure is ours to report.
+ */
 static char **keep_ignored_signals(char **command, char *script, size_t size)
 {
     char numbers[128] = "";
@@ -87,7 +113,7 @@ static char **keep_ignored_signals(char **command, char *script, size_t size)
     while (command[count])
         count++;
     char *shell[] = {"/bin/sh", "-c", script, "gapscope"};
-    size_t extra = *numbers ? COUNT_OF(shell) : 0;
+    size_t extra = *numbers && can_run(command[0]) ? COUNT_OF(shell) : 0;
     char **arguments = xcalloc(extra + count + 1, sizeof *arguments);
     memcpy(arguments, shell, extra * sizeof *shell);
     memcpy(arguments + extra, command, count * sizeof *command);

@@ -62,9 +62,11 @@ def test_it_dies_as_the_program_did(tmp_path):
     assert any("signal 11" in warning for warning in report(tmp_path / "sh.gaps")["warnings"])
 
 
-def test_a_program_that_cannot_start(tmp_path):
-    assert "cannot run absent" in run(tmp_path, "absent", status=127).stderr
-    assert "cannot run /" in run(tmp_path, "-o", "x.gaps", "/", status=126).stderr
+@pytest.mark.parametrize("on_hang_up", [signal.SIG_DFL, signal.SIG_IGN])
+def test_a_program_that_cannot_start(tmp_path, on_hang_up):
+    options = {"preexec_fn": lambda: signal.signal(signal.SIGHUP, on_hang_up)}
+    assert "cannot run absent" in run(tmp_path, "absent", status=127, **options).stderr
+    assert "cannot run /" in run(tmp_path, "-o", "x.gaps", "/", status=126, **options).stderr
     assert list(tmp_path.iterdir()) == []
 
 
