@@ -37,6 +37,9 @@ static uint32_t block_reaching(const struct trace *trace, const struct lane *lan
     uint32_t low = 0;
     for (uint32_t size = block_count(lane); size > 1;) {
         uint32_t half = size / 2;
+        /* Zoomed out on a huge trace every probe misses the cache, so fetch both next ones. */
+        __builtin_prefetch(&blocks[low + half / 2]);
+        __builtin_prefetch(&blocks[low + half + half / 2]);
         low += blocks[low + half].reach <= time ? half : 0;
         size -= half;
     }
