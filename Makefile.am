@@ -27,7 +27,7 @@ EXTRA_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
 PHONY_TARGETS =
-EXTRA_DIST = LICENSE README.md bootstrap pyproject.toml docs examples tests
+EXTRA_DIST = LICENSE README.md bootstrap pyproject.toml
 
 include src/base/local.mk
 include src/model/local.mk
@@ -45,6 +45,12 @@ include capture/counters/local.mk
 include examples/local.mk
 include tests/bench/local.mk
 include packaging/local.mk
+
+# By suffix: naming these folders in EXTRA_DIST would also ship what was built in them.
+dist-hook:
+	cd $(srcdir) && find docs examples tests -type f -regextype posix-extended \
+	    -regex '.*(/run|\.(c|h|cu|cuh|py|sh|gaps|csv|json|sql|txt|md|png))' \
+	    -exec cp -f --parents {} '$(abs_builddir)/$(distdir)' ';'
 
 check-local: $(check_PROGRAMS)
 	GAPSCOPE_BUILD='$(abs_builddir)' GAPSCOPE_SANITIZE='$(SANITIZE)' PYTHONDONTWRITEBYTECODE=1 \
