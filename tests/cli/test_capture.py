@@ -232,6 +232,7 @@ def test_another_tools_injection_stays(tmp_path):
     assert preloaded(tmp_path, "true", variables=variables).stderr == ""
 
 
+@pytest.mark.skipif(not SHIM.exists(), reason="built without CUDA's headers")
 def test_the_programs_own_cupti_is_preferred(tmp_path):
     toolkit = tmp_path / "toolkit"
     (toolkit / "lib64").mkdir(parents=True)
