@@ -1,37 +1,14 @@
 /* Finding gaps by time, size and cause, without visiting them all. */
 #include "analysis/passes.h"
+#include "analysis/select.h"
 #include "base/arith.h"
 #include "base/bisect.h"
-#include "base/sort.h"
-
-struct sized_gap {
-    int64_t duration;
-    uint32_t gap;
-};
-typedef VEC(struct sized_gap) sized_gaps;
-
-static bool is_longer(const struct sized_gap *a, const struct sized_gap *b)
-{
-    return a->duration > b->duration;
-}
-DEFINE_SORT(sort_longest_first, struct sized_gap, is_longer)
-
-/* Returns the length that a further gap must exceed. */
-static int64_t keep_longest(sized_gaps *longest)
-{
-    sort_longest_first(longest->at, longest->count);
-    if (longest->count < MAX_LONGEST_GAPS)
-        return 0;
-    longest->count = MAX_LONGEST_GAPS;
-    return vec_last(longest).duration;
-}
 
 void index_gaps(const struct analysis *analysis)
 {
     struct diagnosis *diagnosis = analysis->diagnosis;
     struct gap_sums sums = {0};
-    sized_gaps longest = {0};
-    int64_t bar = 0;
+    struct largest longest = {.limit = MAX_LONGEST_GAPS};
     vec_push(&diagnosis->gap_sums, sums);
     vec_resize(&diagnosis->gap_peaks, diagnosis->gaps.count / GAPS_PER_PEAK + 1);
     for (uint32_t i = 0; i < diagnosis->gaps.count; i++) {
@@ -42,15 +19,12 @@ void index_gaps(const struct analysis *analysis)
         sums.causes[gap->cause] += (uint64_t)duration;
         if ((i + 1) % GAPS_PER_SUM == 0)
             vec_push(&diagnosis->gap_sums, sums);
-        if (duration > bar)
-            vec_push(&longest, (struct sized_gap){duration, i});
-        if (longest.count == 2 * (size_t)MAX_LONGEST_GAPS)
-            bar = keep_longest(&longest);
+        largest_offer(&longest, i, duration);
     }
-    keep_longest(&longest);
-    for (size_t i = 0; i < longest.count; i++)
-        vec_push(&diagnosis->longest_gaps, longest.at[i].gap);
-    vec_free(&longest);
+    largest_settle(&longest);
+    for (size_t i = 0; i < longest.items.count; i++)
+        vec_push(&diagnosis->longest_gaps, longest.items.at[i].index);
+    vec_free(&longest.items);
 }
 
 static uint32_t gaps_stop(const struct diagnosis *diagnosis, uint32_t device)

@@ -57,6 +57,8 @@ libcore_a_SOURCES += \
     src/analysis/rules/table.c \
     src/analysis/rules/unawaited_work.c \
     src/analysis/rules/underfilled.c \
+    src/analysis/select.c \
+    src/analysis/select.h \
     src/analysis/sites.c \
     src/analysis/sites.h \
     src/analysis/summary.c \

@@ -3,6 +3,7 @@
  * of another, so that time which two fixes would both save goes to one of them. Host work comes
  * last: it is charged only with what it would cost if the waits were gone.
  */
+#include "analysis/select.h"
 #include "analysis/sites.h"
 #include "base/sort.h"
 
@@ -178,12 +179,6 @@ static bool price_all(struct pricing *pricing, struct site_table *sites)
     return goes_on(pricing, 1, 1);
 }
 
-static bool time_before(const int64_t *a, const int64_t *b)
-{
-    return *a < *b;
-}
-DEFINE_SORT(sort_times, int64_t, time_before)
-
 static void build_around_worst_instances(struct pricing *pricing, const struct site_table *sites)
 {
     const struct trace *trace = pricing->analysis->trace;
@@ -191,7 +186,7 @@ static void build_around_worst_instances(struct pricing *pricing, const struct s
     for (size_t i = 0; i < sites->candidates.count; i++)
         if (is_replayed(&sites->candidates.at[i]))
             vec_push(&musts, trace->start.at[sites->candidates.at[i].worst.event]);
-    sort_times(musts.at, musts.count);
+    sort_values(musts.at, musts.count);
     replay_build(&pricing->replay, pricing->analysis, musts.at, musts.count);
     vec_free(&musts);
 }

@@ -1,5 +1,6 @@
 #include "analysis/summary_durations.h"
 
+#include "analysis/select.h"
 #include "base/arith.h"
 
 #include <math.h>
@@ -30,41 +31,6 @@ static void fill_histogram(struct summary_row *row, const int64_t *durations)
         for (int step = HISTOGRAM_BINS / 2; step > 0; step /= 2)
             bin += starts[bin + step] <= durations[i] ? step : 0;
         row->histogram[bin]++;
-    }
-}
-
-/* Moves the values below `limit` to the front, without a branch, and counts them. */
-static size_t partition_below(int64_t *values, size_t count, int64_t limit)
-{
-    size_t below = 0;
-    for (size_t i = 0; i < count; i++) {
-        int64_t value = values[i];
-        values[i] = values[below];
-        values[below] = value;
-        below += value < limit;
-    }
-    return below;
-}
-
-/* Quickselect: afterwards no value before `rank` is larger, and none after it is smaller. */
-static int64_t select_rank(int64_t *values, size_t count, size_t rank)
-{
-    for (uint64_t random = count;;) {
-        random = random * 6364136223846793005U + 1442695040888963407U;
-        int64_t pivot = values[(random >> 32) % count];
-        size_t below = partition_below(values, count, pivot);
-        if (rank < below) {
-            count = below;
-            continue;
-        }
-        if (below == 0) { /* the pivot is the smallest, and may be all that is left */
-            below = partition_below(values, count, pivot + 1);
-            if (rank < below)
-                return pivot;
-        }
-        values += below;
-        count -= below;
-        rank -= below;
     }
 }
 

@@ -1,6 +1,6 @@
 #include "analysis/summary_ranks.h"
 
-#include "analysis/summary_launches.h"
+#include "analysis/select.h"
 #include "base/arith.h"
 #include "base/error.h"
 #include "base/sort.h"
@@ -44,14 +44,8 @@ static bool row_before(const struct ordered_row *a, const struct ordered_row *b)
     return a->rank != b->rank ? a->rank < b->rank : a->device_id < b->device_id;
 }
 
-static bool is_less(const int64_t *a, const int64_t *b)
-{
-    return *a < *b;
-}
-
 DEFINE_SORT(sort_collectives, struct collective, ends_before)
 DEFINE_SORT(sort_rows, struct ordered_row, row_before)
-DEFINE_SORT(sort_offsets, int64_t, is_less)
 
 static void list_rows(const struct trace *trace, struct rank_summary *summary,
                       struct pair_map *row_of)
@@ -127,8 +121,7 @@ static void align_clock(struct member *member, const struct member *first)
     VEC(int64_t) offsets = {0};
     for (size_t i = 0; i < count; i++)
         vec_push(&offsets, member->collectives.at[i].end - first->collectives.at[i].end);
-    sort_offsets(offsets.at, count);
-    member->clock_offset = offsets.at[count / 2];
+    member->clock_offset = select_rank(offsets.at, count, count / 2);
     if (count_matches(member, first) < count - count / 4)
         member->clock_offset = 0;
     vec_free(&offsets);

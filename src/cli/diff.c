@@ -1,12 +1,9 @@
 #include "report/diff.h"
 #include "cli/commands.h"
-#include "cli/input.h"
 #include "cli/report_options.h"
 #include "report/gate.h"
 
 #include <string.h>
-
-enum { OPTION_FAIL_ON = 0x100 };
 
 struct arguments {
     const char *paths[SIDE_COUNT];
@@ -15,27 +12,14 @@ struct arguments {
     struct gate gate;
 };
 
-static const struct argp_option options[] = {
-    {"fail-on", OPTION_FAIL_ON, "CONDITION,...", 0,
-     "Exit with 1 on: a span that grew by more than a limit (slowdown=5%, slowdown=2ms), the same "
-     "for kernel time (kernel-slowdown=5%), a problem or error that BEFORE did not have "
-     "(new-problem), or any condition of `report --fail-on` in AFTER",
-     0},
-    {0},
-};
-
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct arguments *arguments = state->input;
-    struct error error;
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &arguments->layout;
         state->child_inputs[1] = &arguments->window;
-        return 0;
-    case OPTION_FAIL_ON:
-        if (!gate_add(&arguments->gate, argument, &error))
-            argp_error(state, "--fail-on: %s", error.message);
+        state->child_inputs[2] = &arguments->gate;
         return 0;
     case ARGP_KEY_ARG:
         if (state->arg_num < SIDE_COUNT)
@@ -53,12 +37,13 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 }
 
 static const struct argp parser = {
-    .options = options,
     .parser = parse_option,
     .args_doc = "BEFORE AFTER",
     .doc = "Compare two traces: their span, idle time by cause, findings, and kernels by name. "
            "Each is a file, or a folder of the ranks of one job.",
-    .children = (const struct argp_child[]){{.argp = &layout_argp}, {.argp = &window_argp}, {0}},
+    .children =
+        (const struct argp_child[]){
+            {.argp = &layout_argp}, {.argp = &window_argp}, {.argp = &diff_gate_argp}, {0}},
 };
 
 static int compare(const struct input inputs[SIDE_COUNT], const struct arguments *arguments)

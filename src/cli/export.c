@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/export_file.h"
-#include "cli/input.h"
 #include "cli/progress_line.h"
+#include "cli/report_options.h"
 
 #include <errno.h>
 #include <string.h>
@@ -23,8 +23,7 @@ static const struct {
 enum { OPTION_FORMAT = 0x100, OPTION_TABLE };
 
 struct arguments {
-    struct input_request request;
-    struct window_options window;
+    struct trace_options traces;
     const char *output;
     enum format format;
     const struct export_table *table;
@@ -49,8 +48,8 @@ static bool is_an_input(const struct arguments *arguments)
     struct stat output;
     if (stat(arguments->output, &output) != 0 || !S_ISREG(output.st_mode))
         return false;
-    for (size_t i = 0; i < arguments->request.path_count; i++) {
-        const char *path = arguments->request.paths[i];
+    for (size_t i = 0; i < arguments->traces.request.path_count; i++) {
+        const char *path = arguments->traces.request.paths[i];
         struct stat input;
         if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(path, &input)) == 0 &&
             input.st_dev == output.st_dev && input.st_ino == output.st_ino)
@@ -81,7 +80,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     struct arguments *arguments = state->input;
     switch (key) {
     case ARGP_KEY_INIT:
-        state->child_inputs[0] = &arguments->window;
+        state->child_inputs[0] = &arguments->traces;
         return 0;
     case OPTION_FORMAT:
         arguments->format = FORMAT_UNSET;
@@ -102,13 +101,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case 'f':
         arguments->overwrite = true;
         return 0;
-    case ARGP_KEY_ARGS:
-        arguments->request.paths = (const char *const *)state->argv + state->next;
-        arguments->request.path_count = (size_t)(state->argc - state->next);
-        return 0;
-    case ARGP_KEY_NO_ARGS:
-        argp_error(state, "name a trace to export");
-        return 0;
     case ARGP_KEY_END:
         if (settle(arguments))
             argp_error(state, "%s", settle(arguments));
@@ -123,7 +115,7 @@ static const struct argp parser = {
     .parser = parse_option,
     .args_doc = "-o OUT FILE...",
     .doc = "Write a trace, with its idle gaps and findings, for Perfetto, SQL or spreadsheets.",
-    .children = (const struct argp_child[]){{.argp = &window_argp}, {0}},
+    .children = (const struct argp_child[]){{.argp = &trace_argp}, {0}},
 };
 
 static bool write_file(const struct arguments *arguments, const struct export_source *source,
@@ -149,7 +141,7 @@ static bool write_file(const struct arguments *arguments, const struct export_so
 static bool export_to(const struct arguments *arguments, const struct export_file *file)
 {
     struct input input;
-    if (!input_open_or_complain(&arguments->request, &input))
+    if (!input_open_or_complain(&arguments->traces.request, &input))
         return false;
     for (size_t i = 0; i < input.trace->warnings.count; i++)
         complain("warning: %s", trace_string(input.trace, input.trace->warnings.at[i]));
@@ -171,7 +163,7 @@ static bool export_to(const struct arguments *arguments, const struct export_fil
 
 int command_export(int argc, char **argv)
 {
-    struct arguments arguments = {.request.window = &arguments.window};
+    struct arguments arguments = {0};
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
     struct export_file file;
     struct error error;

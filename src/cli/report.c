@@ -1,17 +1,15 @@
 #include "report/report.h"
 #include "cli/commands.h"
-#include "cli/input.h"
 #include "cli/report_options.h"
 #include "report/gate.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { OPTION_SHOW = 0x100, OPTION_STEP, OPTION_FULL_NAMES, OPTION_FAIL_ON };
+enum { OPTION_SHOW = 0x100, OPTION_STEP, OPTION_FULL_NAMES };
 
 struct arguments {
-    struct input_request request;
-    struct window_options window;
+    struct trace_options traces;
     struct layout_options layout;
     struct report report;
     struct gate gate;
@@ -26,11 +24,6 @@ static const struct argp_option options[] = {
     {"step", OPTION_STEP, "NAME", 0, "Take the ranges named NAME, numbered or not, as the steps",
      0},
     {"full-names", OPTION_FULL_NAMES, NULL, 0, "Neither shorten nor cut names in tables", 0},
-    {"fail-on", OPTION_FAIL_ON, "CONDITION,...", 0,
-     "Exit with 1 on: a finding of at least a severity (error, problem, note) or of a kind (such "
-     "as missing-sync), an incomplete trace (incomplete), or more idle time than a limit "
-     "(idle=30%, idle=20ms)",
-     0},
     {0},
 };
 
@@ -48,11 +41,11 @@ static void add_sections(struct argp_state *state, struct report *report, const 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct arguments *arguments = state->input;
-    struct error error;
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &arguments->layout;
-        state->child_inputs[1] = &arguments->window;
+        state->child_inputs[1] = &arguments->traces;
+        state->child_inputs[2] = &arguments->gate;
         return 0;
     case 'a':
         arguments->report.sections = ALL_SECTIONS;
@@ -66,17 +59,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case OPTION_FULL_NAMES:
         arguments->report.full_names = true;
         return 0;
-    case OPTION_FAIL_ON:
-        if (!gate_add(&arguments->gate, argument, &error))
-            argp_error(state, "--fail-on: %s", error.message);
-        return 0;
-    case ARGP_KEY_ARGS:
-        arguments->request.paths = (const char *const *)state->argv + state->next;
-        arguments->request.path_count = (size_t)(state->argc - state->next);
-        return 0;
-    case ARGP_KEY_NO_ARGS:
-        argp_error(state, "name a trace to report on");
-        return 0;
     default:
         return ARGP_ERR_UNKNOWN;
     }
@@ -88,7 +70,9 @@ static const struct argp parser = {
     .args_doc = "FILE...",
     .doc = "Say why the GPU was idle and what to change, in one screen. Several files are the "
            "ranks of one job.",
-    .children = (const struct argp_child[]){{.argp = &layout_argp}, {.argp = &window_argp}, {0}},
+    .children =
+        (const struct argp_child[]){
+            {.argp = &layout_argp}, {.argp = &trace_argp}, {.argp = &report_gate_argp}, {0}},
 };
 
 static int report_on(const struct input *input, const struct arguments *arguments)
@@ -112,11 +96,11 @@ static int report_on(const struct input *input, const struct arguments *argument
 
 int command_report(int argc, char **argv)
 {
-    struct arguments arguments = {.request.window = &arguments.window};
+    struct arguments arguments = {0};
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
     int status = EXIT_BAD_INPUT;
     struct input input;
-    if (input_open_or_complain(&arguments.request, &input)) {
+    if (input_open_or_complain(&arguments.traces.request, &input)) {
         status = report_on(&input, &arguments);
         input_close(&input);
     }

@@ -1,19 +1,46 @@
 #include "cli/report_options.h"
 
 #include "base/text.h"
+#include "report/gate.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { OPTION_JSON = 0x2000, OPTION_TOP, OPTION_WIDTH };
+enum { OPTION_JSON = 0x2000, OPTION_TOP, OPTION_WIDTH, OPTION_FAIL_ON };
 
 enum {
     DEFAULT_WIDTH = 80,
     MIN_WIDTH = 40,
     MAX_WIDTH = 10000,
     MAX_ROWS = 2000000000,
+};
+
+static error_t parse_traces(int key, char *argument, struct argp_state *state)
+{
+    (void)argument;
+    struct trace_options *traces = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &traces->window;
+        return 0;
+    case ARGP_KEY_ARGS:
+        traces->request =
+            (struct input_request){(const char *const *)state->argv + state->next,
+                                   (size_t)(state->argc - state->next), &traces->window};
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "name a trace");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+const struct argp trace_argp = {
+    .parser = parse_traces,
+    .children = (const struct argp_child[]){{.argp = &window_argp}, {0}},
 };
 
 static bool parse_number(const char *text, long low, long high, long *number)
@@ -73,3 +100,38 @@ struct page layout_page(const struct layout_options *layout)
         .styled = on_terminal && kind && strcmp(kind, "dumb") != 0 && !(no_colour && *no_colour),
     };
 }
+
+static error_t parse_gate(int key, char *argument, struct argp_state *state)
+{
+    struct error error;
+    if (key != OPTION_FAIL_ON)
+        return ARGP_ERR_UNKNOWN;
+    if (!gate_add(state->input, argument, &error))
+        argp_error(state, "--fail-on: %s", error.message);
+    return 0;
+}
+
+#define GATE_OPTION(help)                                         \
+    (const struct argp_option[])                                  \
+    {                                                             \
+        {"fail-on", OPTION_FAIL_ON, "CONDITION,...", 0, help, 0}, \
+        {                                                         \
+            0                                                     \
+        }                                                         \
+    }
+
+const struct argp report_gate_argp = {
+    .options = GATE_OPTION(
+        "Exit with 1 on: a finding of at least a severity (error, problem, note) or of a kind "
+        "(such as missing-sync), an incomplete trace (incomplete), or more idle time than a limit "
+        "(idle=30%, idle=20ms)"),
+    .parser = parse_gate,
+};
+
+const struct argp diff_gate_argp = {
+    .options = GATE_OPTION(
+        "Exit with 1 on: a span that grew by more than a limit (slowdown=5%, slowdown=2ms), the "
+        "same for kernel time (kernel-slowdown=5%), a problem or error that BEFORE did not have "
+        "(new-problem), or any condition of `report --fail-on` in AFTER"),
+    .parser = parse_gate,
+};

@@ -1,7 +1,7 @@
 /* The host's waits for the GPU, ranked by the idle time that they cost. */
-#include "analysis/summary_launches.h"
+#include "analysis/select.h"
 #include "analysis/where.h"
-#include "base/sort.h"
+#include "base/arith.h"
 #include "report/phrases.h"
 #include "report/sections.h"
 
@@ -18,53 +18,34 @@ struct wait_total {
 struct wait_ranking {
     struct wait_total of_kind[WAIT_KIND_COUNT];
     size_t costly_count;
-    VEC(struct wait) costliest;
+    struct largest costliest; /* in diagnosis.waits */
 };
-
-static bool costs_more(const struct wait *a, const struct wait *b)
-{
-    return a->cost > b->cost;
-}
-
-DEFINE_SORT(sort_waits, struct wait, costs_more)
-
-/* Returns the cost that a wait must exceed to get in from now on. */
-static int64_t keep_costliest(struct wait_ranking *ranking, size_t limit)
-{
-    sort_waits(ranking->costliest.at, ranking->costliest.count);
-    if (ranking->costliest.count == 0 || ranking->costliest.count < limit)
-        return 0;
-    ranking->costliest.count = limit;
-    return vec_last(&ranking->costliest).cost;
-}
 
 static struct wait_ranking rank_waits(const struct diagnosis *diagnosis, size_t limit)
 {
-    struct wait_ranking ranking = {0};
-    int64_t threshold = 0;
-    for (size_t i = 0; i < diagnosis->waits.count; i++) {
+    struct wait_ranking ranking = {.costliest.limit = limit};
+    for (uint32_t i = 0; i < diagnosis->waits.count; i++) {
         const struct wait *wait = &diagnosis->waits.at[i];
         struct wait_total *total = &ranking.of_kind[wait->kind];
         total->count++;
         total->waited = add_saturating(total->waited, wait->waited);
         total->cost = add_saturating(total->cost, wait->cost);
         ranking.costly_count += wait->cost > 0;
-        if (wait->cost > threshold)
-            vec_push(&ranking.costliest, *wait);
-        if (ranking.costliest.count / 2 >= limit)
-            threshold = keep_costliest(&ranking, limit);
+        largest_offer(&ranking.costliest, i, wait->cost);
     }
-    keep_costliest(&ranking, limit);
+    largest_settle(&ranking.costliest);
     return ranking;
 }
 
-static void print_costliest(struct page *page, const struct trace *trace,
+static void print_costliest(struct page *page, const struct report *report,
                             const struct wait_ranking *ranking)
 {
+    const struct trace *trace = report->trace;
     page_heading(page, "Costliest waits");
     struct table table = table_begin(page, "idle|waited|at|<call|<for");
-    for (size_t i = 0; i < ranking->costliest.count; i++) {
-        const struct wait *wait = &ranking->costliest.at[i];
+    for (size_t i = 0; i < ranking->costliest.items.count; i++) {
+        const struct wait *wait =
+            &report->diagnosis->waits.at[ranking->costliest.items.at[i].index];
         table_duration(&table, wait->cost);
         table_duration(&table, wait->waited);
         table_text(&table,
@@ -74,7 +55,7 @@ static void print_costliest(struct page *page, const struct trace *trace,
                    wait->op == NONE || !wait->waited ? "" : trace_short_name(trace, wait->op));
     }
     table_end(&table);
-    print_rest(page, ranking->costliest.count, ranking->costly_count);
+    print_rest(page, ranking->costliest.items.count, ranking->costly_count);
 }
 
 bool print_waits(struct page *page, const struct report *report)
@@ -93,9 +74,9 @@ bool print_waits(struct page *page, const struct report *report)
         table_text(&table, wait_kind_name(kind));
     }
     table_end(&table);
-    if (ranking.costliest.count)
-        print_costliest(page, report->trace, &ranking);
-    vec_free(&ranking.costliest);
+    if (ranking.costliest.items.count)
+        print_costliest(page, report, &ranking);
+    vec_free(&ranking.costliest.items);
     return true;
 }
 
@@ -128,8 +109,9 @@ void write_waits(yajl_gen json, const struct report *report)
     }
     json_end_object(json);
     json_begin_array(json, "waits");
-    for (size_t i = 0; i < ranking.costliest.count; i++)
-        write_wait(json, report->trace, &ranking.costliest.at[i]);
+    for (size_t i = 0; i < ranking.costliest.items.count; i++)
+        write_wait(json, report->trace,
+                   &report->diagnosis->waits.at[ranking.costliest.items.at[i].index]);
     json_end_array(json);
-    vec_free(&ranking.costliest);
+    vec_free(&ranking.costliest.items);
 }
