@@ -2,6 +2,7 @@
 #ifndef GAPSCOPE_BASE_ERROR_H
 #define GAPSCOPE_BASE_ERROR_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -31,5 +32,6 @@ void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *data, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+char *xvasprintf(const char *format, va_list arguments) __attribute__((returns_nonnull));
 
 #endif

@@ -36,7 +36,7 @@ static bool demangle_into(struct demangling *demangling, const char *name)
                                       append_demangled, demangling);
 }
 
-char *name_demangle(const char *name)
+char *name_demangle(const char *name, uint64_t *bytes_made)
 {
     if (!starts_with(name, "_Z") || strlen(name) > MAX_MANGLED)
         return NULL;
@@ -44,6 +44,7 @@ char *name_demangle(const char *name)
     char *text = NULL;
     if (demangle_into(&demangling, name))
         text = xasprintf("%.*s", (int)demangling.text.count, demangling.text.at);
+    *bytes_made += demangling.text.count;
     vec_free(&demangling.text);
     return text;
 }

@@ -2,8 +2,10 @@
 #ifndef GAPSCOPE_BASE_NAMES_H
 #define GAPSCOPE_BASE_NAMES_H
 
-/* NULL where `name` is not a mangled name. */
-char *name_demangle(const char *name);
+#include <stdint.h>
+
+/* NULL where `name` is not a mangled name. Adds to `bytes_made`, also where it gives up. */
+char *name_demangle(const char *name, uint64_t *bytes_made);
 
 /*
  * The part of a demangled name that tells it from others: the function without its namespaces and

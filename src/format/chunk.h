@@ -14,7 +14,7 @@ enum {
     CHUNK_HEADER_BYTES = 48,
     CHUNK_MAX_BODY = 4 << 20,
     CHUNK_MAX_STORED = ZSTD_COMPRESSBOUND(CHUNK_MAX_BODY),
-    CHUNK_MAX_RATIO = 64, /* of body to stored bytes. Writers pad, so readers can refuse bombs */
+    CHUNK_MAX_RATIO = 16, /* of body to stored bytes. Writers pad, so readers can refuse bombs */
 };
 
 enum chunk_flags {

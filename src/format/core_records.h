@@ -38,6 +38,9 @@ enum core_record {
     RECORD_LOSS,       /* @start duration, dropped, untimed */
     RECORD_PAUSE,      /* @start duration */
     RECORD_END,        /* @time enum stored_ending; in a lasting chunk */
+
+    /* Up to RECORDS_STACKS: kept for new descriptions, which older readers must count. */
+    RECORD_FIRST_SPARE_DESCRIPTION,
 };
 
 /* An operation's "place" is four fields: device, context, stream and these flags. */

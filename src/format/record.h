@@ -1,7 +1,7 @@
 /*
  * One record of a .gaps file: a type, an optional stamp, and fields that are varints or text.
  * Readers skip types that they do not know and fields past those that they know, and read missing
- * fields as zero. So a record may gain fields at its end, and never changes otherwise.
+ * fields as zero. The format is frozen: docs/file-format.md says what may be added.
  */
 #ifndef GAPSCOPE_FORMAT_RECORD_H
 #define GAPSCOPE_FORMAT_RECORD_H

@@ -1,4 +1,4 @@
-/* The records of stacks, samples and CPU clocks; docs/source-lines.md explains them. */
+/* The records of stacks, samples and CPU clocks; docs/file-format.md explains them. */
 #ifndef GAPSCOPE_FORMAT_STACK_RECORDS_H
 #define GAPSCOPE_FORMAT_STACK_RECORDS_H
 

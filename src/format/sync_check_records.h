@@ -1,4 +1,4 @@
-/* The records of `record --check-sync`; docs/check-sync.md explains them. */
+/* The records of `record --check-sync`; docs/file-format.md explains them. */
 #ifndef GAPSCOPE_FORMAT_SYNC_CHECK_RECORDS_H
 #define GAPSCOPE_FORMAT_SYNC_CHECK_RECORDS_H
 

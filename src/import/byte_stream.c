@@ -1,5 +1,7 @@
 #include "import/byte_stream.h"
 
+#include "base/arith.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -10,11 +12,11 @@
 
 enum {
     PIECE_BYTES = 256 << 10,
+    SMALLEST_PIECE_BYTES = 1 << 10,
     CANCEL_CHECK_MS = 100,
     GZIP_WINDOW_BITS = 16 + MAX_WBITS,
-    /* Real traces grow about thirtyfold. */
-    MAX_INFLATION = 200,
-    INFLATION_ALLOWANCE = 32 << 20,
+    TEXT_INFLATION = 200,           /* real traces grow about thirtyfold */
+    ALLOWANCE_PER_FOLD = 160 << 10, /* so much is inflated before the limit holds */
 };
 
 struct byte_source {
@@ -25,8 +27,9 @@ struct byte_source {
     bool at_end;
     bool between_members;
     z_stream inflater;
-    unsigned char raw[PIECE_BYTES];
-    unsigned char inflated[PIECE_BYTES];
+    unsigned char *inflated; /* PIECE_BYTES */
+    size_t raw_bytes;
+    unsigned char raw[];
 };
 
 static void stop(struct byte_stream *stream, enum stream_state state, const char *cause)
@@ -40,14 +43,14 @@ static size_t read_raw(struct byte_stream *stream)
 {
     struct byte_source *source = stream->source;
     size_t length = 0;
-    while (length < PIECE_BYTES && !source->at_end && stream->state == BYTES_FLOWING) {
+    while (length < source->raw_bytes && !source->at_end && stream->state == BYTES_FLOWING) {
         if (!progress_update(source->progress, "reading", source->bytes_read, source->file_bytes)) {
             stop(stream, BYTES_REFUSED, "interrupted");
             break;
         }
         if (poll(&(struct pollfd){source->descriptor, POLLIN, 0}, 1, CANCEL_CHECK_MS) <= 0)
             continue;
-        ssize_t got = read(source->descriptor, source->raw + length, PIECE_BYTES - length);
+        ssize_t got = read(source->descriptor, source->raw + length, source->raw_bytes - length);
         if (got < 0 && errno != EINTR && errno != EAGAIN)
             stop(stream, BYTES_REFUSED, strerror(errno));
         source->at_end = got == 0;
@@ -97,29 +100,35 @@ static void inflate_piece(struct byte_stream *stream)
     stream->length = PIECE_BYTES - inflater->avail_out;
 
     uint64_t consumed = source->bytes_read - inflater->avail_in;
-    if (stream->offset > INFLATION_ALLOWANCE && stream->offset / MAX_INFLATION > consumed) {
+    uint64_t allowed_input = stream->offset / stream->max_inflation;
+    if (allowed_input > ALLOWANCE_PER_FOLD && allowed_input > consumed) {
         stream->state = BYTES_REFUSED;
         fail(&stream->cause,
-             "the gzip data grows more than %d-fold, as no trace does; if it is one, gunzip it "
+             "the gzip data grows more than %u-fold, as no trace does; if it is one, gunzip it "
              "first",
-             MAX_INFLATION);
+             stream->max_inflation);
     }
 }
 
 void byte_stream_open(struct byte_stream *stream, int descriptor, struct progress *progress)
 {
-    struct byte_source *source = xcalloc(1, sizeof *source);
     struct stat status;
+    int64_t size = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+    size_t raw_bytes =
+        size > 0 ? (size_t)min64(size + SMALLEST_PIECE_BYTES, PIECE_BYTES) : PIECE_BYTES;
+    struct byte_source *source = xcalloc(1, sizeof *source + raw_bytes);
     source->descriptor = descriptor;
     source->progress = progress;
-    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
-        source->file_bytes = (uint64_t)status.st_size;
+    source->file_bytes = (uint64_t)size;
+    source->raw_bytes = raw_bytes;
 
-    *stream = (struct byte_stream){.bytes = (const char *)source->raw, .source = source};
+    *stream = (struct byte_stream){
+        .bytes = (const char *)source->raw, .max_inflation = TEXT_INFLATION, .source = source};
     stream->length = read_raw(stream);
     stream->gzipped = stream->length >= 2 && memcmp(stream->bytes, "\x1f\x8b", 2) == 0;
     if (!stream->gzipped)
         return;
+    source->inflated = xrealloc(NULL, PIECE_BYTES);
     source->inflater.next_in = source->raw;
     source->inflater.avail_in = (uInt)stream->length;
     if (inflateInit2(&source->inflater, GZIP_WINDOW_BITS) != Z_OK)
@@ -144,5 +153,6 @@ void byte_stream_close(struct byte_stream *stream)
 {
     if (stream->gzipped)
         inflateEnd(&stream->source->inflater);
+    free(stream->source->inflated);
     free(stream->source);
 }

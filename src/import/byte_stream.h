@@ -17,6 +17,7 @@ struct byte_stream {
     size_t length;
     uint64_t offset; /* of the piece, in inflated bytes */
     bool gzipped;
+    unsigned max_inflation; /* past which gzip data is refused; a reader may lower it */
     enum stream_state state;
     struct error cause; /* of damage or refusal */
     struct byte_source *source;

@@ -11,6 +11,9 @@ enum {
     MAX_COLUMNS = 48,
     ROWS_PER_CHECK = 1 << 14,
     SMALLEST_ROW_BYTES = 4,
+    /* Names, defaults and shared pages let any number of rows repeat one long text. */
+    TEXT_PER_FILE_BYTE = 64,
+    TEXT_ALLOWANCE = 32 << 20,
 };
 
 struct name {
@@ -37,6 +40,7 @@ struct database {
     bool failed;
     uint64_t file_bytes;
     uint64_t page_bytes;
+    uint64_t text_bytes; /* handed out so far */
     struct scan scan;
     struct intern_table name_texts;
     struct pair_map name_index;
@@ -79,23 +83,31 @@ static void check_scan(struct database *database)
         note_failure(database, "", "interrupted");
 }
 
+static void count_text(struct database *database, size_t bytes)
+{
+    database->text_bytes += bytes;
+    if (database->text_bytes > TEXT_ALLOWANCE + TEXT_PER_FILE_BYTE * database->file_bytes)
+        note_failure(database, "", "its rows repeat long texts far more than a trace's do");
+}
+
 /* An aggregate function: SQLite hands rows to one much faster than it returns them. */
 static void visit_row(sqlite3_context *call, int count, sqlite3_value **values)
 {
     struct database *database = sqlite3_user_data(call);
     struct scan *scan = &database->scan;
     for (int i = 0; i < count; i++) {
-        int64_t number = sqlite3_value_int64(values[i]);
-        bool is_null = number == 0 && sqlite3_value_type(values[i]) == SQLITE_NULL;
-        scan->row[scan->field_of_value[i]] = is_null ? UNKNOWN : number;
+        int type = sqlite3_value_type(values[i]);
+        if (type == SQLITE_TEXT || type == SQLITE_BLOB)
+            count_text(database, (size_t)sqlite3_value_bytes(values[i]));
+        scan->row[scan->field_of_value[i]] =
+            type == SQLITE_NULL ? UNKNOWN : sqlite3_value_int64(values[i]);
     }
     scan->values = values;
     scan->read(scan->context, scan->row);
-    if (++scan->rows % ROWS_PER_CHECK == 0) {
+    if (++scan->rows % ROWS_PER_CHECK == 0)
         check_scan(database);
-        if (database->failed)
-            sqlite3_result_error_code(call, SQLITE_ABORT);
-    }
+    if (database->failed)
+        sqlite3_result_error_code(call, SQLITE_ABORT);
 }
 
 static void end_of_rows(sqlite3_context *call)
@@ -144,6 +156,7 @@ struct database *database_open(const char *path, struct builder *builder, struct
     int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
     bool opened =
         sqlite3_open_v2(uri, &database->sqlite, flags, NULL) == SQLITE_OK &&
+        sqlite3_drop_modules(database->sqlite, NULL) == SQLITE_OK &&
         sqlite3_create_function(database->sqlite, "visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
                                 database, NULL, visit_row, end_of_rows) == SQLITE_OK &&
         sqlite3_exec(database->sqlite,
@@ -169,31 +182,29 @@ bool database_close(struct database *database)
     return succeeded;
 }
 
-/* Views, virtual tables and generated columns are left out: they would run the file's own code. */
-static void list_columns(struct database *database, const char *table, struct intern_table *columns)
-{
-    static const char query[] = "SELECT c.name FROM sqlite_master t, pragma_table_info(t.name) c "
-                                "WHERE t.name = ? AND t.sql LIKE 'CREATE TABLE%'";
-    sqlite3_stmt *statement = NULL;
-    sqlite3_prepare_v2(database->sqlite, query, -1, &statement, NULL);
-    if (statement)
-        sqlite3_bind_text(statement, 1, table, -1, SQLITE_STATIC);
-    while (statement && sqlite3_step(statement) == SQLITE_ROW) {
-        const char *name = (const char *)sqlite3_column_text(statement, 0);
-        if (name)
-            intern(columns, name, strlen(name), NULL);
-    }
-    if (!statement || sqlite3_finalize(statement) != SQLITE_OK)
-        note_sqlite_failure(database);
-}
-
+/* A view is no table here, and no virtual table has its module: both would run the file's code. */
 bool database_has(struct database *database, const char *table)
 {
-    struct intern_table columns = {0};
-    list_columns(database, table, &columns);
-    bool found = intern_count(&columns) > 0;
-    intern_free(&columns);
-    return found;
+    return sqlite3_table_column_metadata(database->sqlite, "main", table, NULL, NULL, NULL, NULL,
+                                         NULL, NULL) == SQLITE_OK;
+}
+
+static int note_column(void *columns, int count, char **values, char **names)
+{
+    enum { NAME = 1 };
+    (void)names;
+    if (count > NAME && values[NAME])
+        intern(columns, values[NAME], strlen(values[NAME]), NULL);
+    return SQLITE_OK;
+}
+
+/* Generated columns, which are code too, are not listed. */
+static void list_columns(struct database *database, const char *table, struct intern_table *columns)
+{
+    char *query = xasprintf("PRAGMA table_info(%s)", table);
+    if (sqlite3_exec(database->sqlite, query, note_column, columns, NULL) != SQLITE_OK)
+        note_sqlite_failure(database);
+    free(query);
 }
 
 /* Maps the wanted columns to those present, and returns the query that visits them. */
@@ -221,6 +232,8 @@ static char *plan_scan(struct scan *scan, const char *table, const char *wanted,
 void database_scan(struct database *database, const char *table, const char *columns,
                    row_reader *read, void *context)
 {
+    if (database->failed || !database_has(database, table))
+        return;
     struct intern_table present = {0};
     list_columns(database, table, &present);
     database->scan = (struct scan){.read = read, .context = context};
@@ -289,10 +302,12 @@ static struct name *find_name(const struct database *database, int64_t id)
     return index == NONE ? NULL : &database->names.at[index];
 }
 
-const char *database_name_text(const struct database *database, int64_t id)
+const char *database_name_text(struct database *database, int64_t id)
 {
     const struct name *name = find_name(database, id);
-    return name ? intern_key(&database->name_texts, name->text) : "";
+    const char *text = name ? intern_key(&database->name_texts, name->text) : "";
+    count_text(database, strlen(text));
+    return text;
 }
 
 uint32_t database_name(struct database *database, int64_t id)

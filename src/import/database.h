@@ -50,6 +50,6 @@ uint32_t database_string(struct database *database, const int64_t *field);
 void database_read_names(struct database *database, const char *table);
 uint32_t database_name(struct database *database, int64_t id);
 /* Its text alone, which is empty where there is no such name. */
-const char *database_name_text(const struct database *database, int64_t id);
+const char *database_name_text(struct database *database, int64_t id);
 
 #endif

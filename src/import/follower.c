@@ -127,6 +127,17 @@ static bool catch_up(struct follower *follower, struct followed *file, struct pr
     return true;
 }
 
+static bool all_have_ended(const struct follower *follower)
+{
+    size_t finished = 0;
+    for (size_t i = 0; i < follower->files.count; i++) {
+        if (!follower->files.at[i].finished && !follower->files.at[i].foreign)
+            return false;
+        finished += follower->files.at[i].finished;
+    }
+    return finished >= follower->paths.count;
+}
+
 bool follower_poll(struct follower *follower, struct progress *progress, struct trace **trace,
                    struct error *error)
 {
@@ -151,19 +162,8 @@ bool follower_poll(struct follower *follower, struct progress *progress, struct 
     }
     if (follower->has_news) {
         *trace = builder_snapshot(follower->builder);
-        (*trace)->totals.complete &= follower_saw_end(follower);
+        (*trace)->totals.complete &= all_have_ended(follower);
     }
     follower->has_news = false;
     return true;
-}
-
-bool follower_saw_end(const struct follower *follower)
-{
-    size_t finished = 0;
-    for (size_t i = 0; i < follower->files.count; i++) {
-        if (!follower->files.at[i].finished && !follower->files.at[i].foreign)
-            return false;
-        finished += follower->files.at[i].finished;
-    }
-    return finished >= follower->paths.count;
 }

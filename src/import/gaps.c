@@ -95,23 +95,21 @@ static struct gaps_process *process_of(struct gaps_reader *reader, uint64_t id)
 static void check_sequence(struct gaps_reader *reader, struct gaps_process *process,
                            const struct chunk_header *header)
 {
-    if (header->sequence != process->next_sequence) {
-        process->descriptions.count = 0;
-        process->descriptions_lost = true;
-        struct builder *builder = reader->file.builder;
-        int64_t written = clamp64(header->written, 0, MAX_TIME - 1);
-        if (process->checkpoint != UNKNOWN)
-            builder_add_loss(builder, process->id, min64(process->checkpoint, written), written);
-        if (!reader->trimmed) {
-            builder_warn(builder, "%s lacks some of its chunks", reader->name);
-            builder_edit_totals(builder)->complete = false;
-        }
+    struct builder *builder = reader->file.builder;
+    bool follows_hole = header->sequence != process->next_sequence;
+    if (follows_hole && !reader->trimmed) {
+        builder_warn(builder, "%s lacks some of its chunks", reader->name);
+        builder_edit_totals(builder)->complete = false;
     }
+    /* What is missing may have run at any time since the last checkpoint, or before the first. */
+    if (follows_hole || process->descriptions_lost)
+        builder_add_loss(builder, process->id, process->checkpoint, header->written);
+
+    bool is_fresh = header->flags & CHUNK_FRESH;
     process->next_sequence = header->sequence + 1;
-    if (header->flags & CHUNK_FRESH) {
+    process->descriptions_lost = !is_fresh && (follows_hole || process->descriptions_lost);
+    if (is_fresh || follows_hole)
         process->descriptions.count = 0;
-        process->descriptions_lost = false;
-    }
 }
 
 static void read_extension(struct gaps_process *process, struct fields *fields)
@@ -177,7 +175,7 @@ static void finish_extension(struct gaps_reader *reader, size_t index)
     const struct gaps_extension *extension = extensions[index].extension;
     for (size_t i = 0; i < reader->processes.count; i++) {
         struct gaps_process *process = reader->processes.at[i];
-        if (process->extension_states[index] && extension->finish)
+        if (process->extension_states[index])
             extension->finish(process, process->extension_states[index]);
     }
 }
@@ -265,7 +263,7 @@ void gaps_reader_free(struct gaps_reader *reader)
     for (size_t i = 0; i < reader->processes.count; i++) {
         struct gaps_process *process = reader->processes.at[i];
         for (size_t j = 0; j < GAPS_EXTENSION_COUNT; j++)
-            if (process->extension_states[j] && extensions[j].extension->free)
+            if (process->extension_states[j])
                 extensions[j].extension->free(process->extension_states[j]);
         gaps_process_free(process);
     }

@@ -6,6 +6,10 @@
 
 #include <stdlib.h>
 
+_Static_assert((int)STORED_COUNTER_COUNT == COUNTER_SAMPLED_COUNT &&
+                   (int)STORED_DRAM_BANDWIDTH == COUNTER_DRAM_BANDWIDTH,
+               "the model has the file's counters, in its order");
+
 /* What a process holds on one device, by the records read so far. */
 struct holding {
     uint32_t device;
@@ -14,7 +18,10 @@ struct holding {
     int64_t reset_at;   /* the sum leaves out changes from before this, however late they come */
 };
 
-typedef VEC(struct holding) holdings;
+struct holdings {
+    VEC(struct holding) each;
+    struct pair_map by_device;
+};
 
 static struct timing read_timing(const struct gaps_process *process, struct fields *fields)
 {
@@ -61,13 +68,14 @@ static void add_allocation(struct gaps_process *process, uint32_t device, int64_
 static struct holding *find_holding(void **state, uint32_t device)
 {
     if (!*state)
-        *state = xcalloc(1, sizeof(holdings));
-    holdings *all = *state;
-    for (size_t i = 0; i < all->count; i++)
-        if (all->at[i].device == device)
-            return &all->at[i];
-    vec_push(all, (struct holding){device, 0, UNKNOWN, UNKNOWN});
-    return &vec_last(all);
+        *state = xcalloc(1, sizeof(struct holdings));
+    struct holdings *all = *state;
+    uint32_t *index = pair_map_slot(&all->by_device, device, 0);
+    if (*index == NONE) {
+        *index = (uint32_t)all->each.count;
+        vec_push(&all->each, (struct holding){device, 0, UNKNOWN, UNKNOWN});
+    }
+    return &all->each.at[*index];
 }
 
 static void read_memory_change(struct gaps_process *process, struct holding *holding,
@@ -142,16 +150,20 @@ static void read_record(struct gaps_process *process, struct fields *fields, voi
 /* A process that stopped repeating its sum was killed, and its memory went with it. */
 static void release_the_rest(struct gaps_process *process, void *state)
 {
-    holdings *all = state;
-    for (struct holding *holding = all->at; holding < all->at + all->count; holding++)
+    struct holdings *all = state;
+    for (size_t i = 0; i < all->each.count; i++) {
+        struct holding *holding = &all->each.at[i];
         if (holding->bytes)
             release(process, holding, min64(holding->last_heard, MAX_TIME) + 2 * MEMORY_REPEAT_NS);
+    }
 }
 
 static void free_holdings(void *state)
 {
-    vec_free((holdings *)state);
-    free(state);
+    struct holdings *all = state;
+    vec_free(&all->each);
+    pair_map_free(&all->by_device);
+    free(all);
 }
 
 const struct gaps_extension gaps_devices_extension = {read_record, release_the_rest, free_holdings};

@@ -156,6 +156,18 @@ static void read_description(struct gaps_process *process, struct fields *fields
     vec_push(&process->descriptions, description);
 }
 
+/* One of a later gapscope's. It takes a number, so that those after it keep theirs. */
+static void skip_description(struct gaps_process *process)
+{
+    if (process->descriptions_lost)
+        return;
+    vec_resize(&process->described_shapes, process->descriptions.count + 1);
+    vec_push(&process->descriptions, (struct description){.owner = NONE, .kind = EVENT_MARK});
+    builder_edit_totals(gaps_builder(process))->complete = false;
+    builder_warn(gaps_builder(process),
+                 "events of a kind that only a newer gapscope knows were left out");
+}
+
 static const struct description *get_description(struct gaps_process *process,
                                                  struct fields *fields)
 {
@@ -171,15 +183,12 @@ static void add_operation(struct gaps_process *process, const struct description
     if (timing.correlation > progress->correlation)
         progress->correlation = timing.correlation;
 
-    struct builder *builder = gaps_builder(process);
-    if (!fields_left(fields)) {
-        builder_add_op(builder, description->owner, description->shape, timing);
-        return;
-    }
-    int64_t queued = fields->time - get_int(fields);
-    int64_t submitted =
-        fields_left(fields) ? gaps_time(process, queued + get_int(fields)) : UNKNOWN;
-    builder_add_submitted_op(builder, description->owner, description->shape, timing, submitted);
+    int64_t since_queued = get_int(fields);
+    int64_t submitted = since_queued && fields_left(fields)
+                            ? gaps_time(process, fields->time - since_queued + get_int(fields))
+                            : UNKNOWN;
+    builder_add_submitted_op(gaps_builder(process), description->owner, description->shape, timing,
+                             submitted);
 }
 
 /* A call or range can end just as it is listed. */
@@ -222,6 +231,8 @@ static void read_event(struct gaps_process *process, struct fields *fields)
         builder_edit_totals(gaps_builder(process))->complete = false;
         return;
     }
+    if (description->owner == NONE)
+        return;
     struct timing timing = {gaps_time(process, fields->time),
                             gaps_time(process, fields->time + get_size(fields)),
                             fields->correlation};
@@ -263,6 +274,8 @@ void gaps_read_timed(struct gaps_process *process, struct fields *fields)
         read_event(process, fields);
     } else if (fields->type >= RECORD_KERNEL && fields->type <= RECORD_OVERHEAD) {
         read_description(process, fields);
+    } else if (fields->type >= RECORD_FIRST_SPARE_DESCRIPTION) {
+        skip_description(process);
     } else if (fields->type == RECORD_UNFINISHED) {
         read_unfinished(process, fields);
     } else if (fields->type == RECORD_LOSS || fields->type == RECORD_PAUSE) {

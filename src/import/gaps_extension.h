@@ -13,22 +13,18 @@ struct builder *gaps_builder(const struct gaps_process *process);
 uint32_t gaps_process_id(const struct gaps_process *process);
 uint32_t gaps_thread(struct gaps_process *process, uint64_t tid);
 uint32_t gaps_device(struct gaps_process *process, uint64_t ordinal);
-/* By CUPTI's ids. NONE where the context is unknown. */
-uint32_t gaps_stream(struct gaps_process *process, uint64_t context, uint64_t stream);
-/* A time of the recorder's as one for the builder: within MAX_TIME of zero, whatever it is given.
- */
+/* A time of the recorder's as one for the builder, always within MAX_TIME of zero. */
 int64_t gaps_time(const struct gaps_process *process, int64_t time);
 uint32_t gaps_string(struct gaps_process *process, struct bytes text);
 
-/* The builder's stack for a number that the recorder gave one, or NONE. Calls are read through it.
- */
+/* The builder's stack for the number that the recorder gave it, or NONE. */
 uint32_t gaps_stack(const struct gaps_process *process, uint64_t number);
 void gaps_define_stack(struct gaps_process *process, uint64_t number, uint32_t stack);
 
 struct gaps_extension {
     /* For each record in its range of types. `*state` is its own, per process, and starts NULL. */
     void (*read)(struct gaps_process *process, struct fields *fields, void **state);
-    /* Either may be NULL. They get each state that is not NULL; `finish` at the end of the file. */
+    /* These get each state that is not NULL; `finish` at the end of the file. */
     void (*finish)(struct gaps_process *process, void *state);
     void (*free)(void *state);
 };

@@ -104,8 +104,7 @@ static struct process *edit(const struct gaps_process *process)
     return builder_edit_process(gaps_builder(process), process->id);
 }
 
-/* Processes on one clock keep their exact distances, even if the wall clock stepped between them.
- */
+/* Processes on one clock keep their exact distances, even if the wall clock stepped. */
 static int64_t shared_offset(struct gaps_file *file, uint64_t clock, int64_t offset)
 {
     if (!clock)
@@ -161,9 +160,10 @@ static void read_context(struct gaps_process *process, struct fields *fields)
     uint64_t context = get_uint(fields);
     uint32_t device = gaps_device(process, get_uint(fields));
     *pair_map_slot(&process->contexts, context, 0) = device;
-    if (!fields_left(fields))
+    uint64_t number = get_uint(fields);
+    if (number == 0)
         return;
-    uint32_t legacy = stream_in(process, device, context, get_uint(fields));
+    uint32_t legacy = stream_in(process, device, context, number);
     builder_edit_stream(gaps_builder(process), legacy)->kind = STREAM_LEGACY_DEFAULT;
 }
 

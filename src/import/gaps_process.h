@@ -58,6 +58,8 @@ struct gaps_process {
     size_t launch_count;
 };
 
+/* By CUPTI's ids. NONE where the context is unknown. */
+uint32_t gaps_stream(struct gaps_process *process, uint64_t context, uint64_t stream);
 /* The stream of an operation, which names its device. */
 uint32_t gaps_stream_on(struct gaps_process *process, uint64_t device, uint64_t context,
                         uint64_t stream);

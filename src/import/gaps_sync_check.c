@@ -75,12 +75,14 @@ static struct sync_check *check_of(struct gaps_process *process, void **state)
 
 static void read_record(struct gaps_process *process, struct fields *fields, void **state)
 {
+    if (fields->type > RECORD_GUARD_COUNTS)
+        return;
     struct sync_check *check = check_of(process, state);
     if (fields->type == RECORD_RACE) {
         read_race(process, fields);
     } else if (fields->type == RECORD_UNNEEDED_WAIT) {
         read_unneeded_wait(process, fields);
-    } else if (fields->type == RECORD_GUARD_COUNTS) {
+    } else {
         check->guarded = (uint64_t)get_size(fields);
         check->unguarded = (uint64_t)get_size(fields);
     }

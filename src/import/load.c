@@ -36,6 +36,7 @@ static enum outcome refuse(struct loader *loader, enum outcome outcome, const ch
 
 static enum outcome read_gaps(struct loader *loader, struct byte_stream *stream)
 {
+    stream->max_inflation = 4; /* it is compressed already, and the two ratios would multiply */
     builder_begin_source(loader->builder, loader->name, SOURCE_GAPS);
     struct gaps_reader *reader = gaps_reader_new(loader->builder, loader->name);
     bool fed;

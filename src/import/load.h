@@ -17,8 +17,6 @@ struct follower *follower_new(const char *const *paths, size_t count);
 /* Reads what was appended. `*trace` is a new trace of everything so far, or NULL if no news. */
 bool follower_poll(struct follower *follower, struct progress *progress, struct trace **trace,
                    struct error *error);
-/* Whether every file so far is there and has ended, so that no more is expected. */
-bool follower_saw_end(const struct follower *follower);
 void follower_free(struct follower *follower);
 
 #endif

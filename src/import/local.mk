@@ -57,22 +57,26 @@ libcore_a_SOURCES += \
 
 check_PROGRAMS += tests/unit/test_import_databases tests/unit/test_import_json \
     tests/unit/test_import_stream
-tests_unit_test_import_databases_CPPFLAGS = $(AM_CPPFLAGS) -DSEED_FOLDER='"$(abs_srcdir)/tests/fuzz"'
+SEED_CPPFLAGS = $(AM_CPPFLAGS) -DSEED_FOLDER='"$(abs_srcdir)/tests/fuzz"'
+tests_unit_test_import_databases_CPPFLAGS = $(SEED_CPPFLAGS)
 
-EXTRA_PROGRAMS += tests/bench/json_pass
-CLEANFILES += tests/bench/json_pass
-PHONY_TARGETS += bench-import
-bench-import: gapscope tests/bench/json_pass
-	$(PYTHON) $(srcdir)/tests/bench/import_speed.py --build . $(BENCH_FLAGS)
+FUZZ_CHECKS = tests/fuzz/check_results.c tests/fuzz/check_trace.c tests/fuzz/checks.h
+check_PROGRAMS += tests/fuzz/replay
+tests_fuzz_replay_SOURCES = $(FUZZ_CHECKS) tests/fuzz/replay.c
+tests_fuzz_replay_CPPFLAGS = $(SEED_CPPFLAGS)
 
 # Built by tests/fuzz/run, which configures for it.
 EXTRA_PROGRAMS += tests/fuzz/target
 CLEANFILES += tests/fuzz/target
 tests_fuzz_target_SOURCES = \
+    $(FUZZ_CHECKS) \
     tests/fuzz/fuzz.h \
     tests/fuzz/mutate.c \
     tests/fuzz/mutate_database.c \
     tests/fuzz/mutate_gaps.c \
+    tests/fuzz/mutate_json.c \
+    tests/fuzz/sqlite_memory.c \
     tests/fuzz/target.c
+tests_fuzz_target_CPPFLAGS = $(SEED_CPPFLAGS)
 tests_fuzz_target_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_target_LDADD = $(CORE_LIBS)

@@ -15,8 +15,9 @@ struct shape overhead_shape(const struct builder *builder, uint32_t name)
         {"JIT", OVERHEAD_LOAD},
     };
     struct shape shape = SHAPE(.kind = EVENT_OVERHEAD, .name = name, .subtype = OVERHEAD_PROFILER);
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (strcasestr(builder_string_text(builder, name), kinds[i].words))
+    const char *text = builder_string_text(builder, name);
+    for (size_t i = 0; i < COUNT_OF(kinds) && is_short_name(text); i++)
+        if (strcasestr(text, kinds[i].words))
             shape.subtype = kinds[i].kind;
     return shape;
 }

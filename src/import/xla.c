@@ -210,7 +210,8 @@ struct row_role {
 static struct row_role role_of(const struct chrome_rows *rows, const struct chrome_row *row)
 {
     const struct chrome_group *group = &rows->groups.at[row->group];
-    const char *gpu = strstr(builder_string_text(rows->builder, group->name), GPU_PREFIX);
+    const char *group_name = builder_string_text(rows->builder, group->name);
+    const char *gpu = is_short_name(group_name) ? strstr(group_name, GPU_PREFIX) : NULL;
     const char *name = builder_string_text(rows->builder, row->name);
     bool named_stream = starts_with(name, STREAM_PREFIX);
     if (!gpu || !(named_stream || row->has_launch_details))

@@ -18,9 +18,6 @@ static void place_losses(struct trace *trace, const struct trace *from,
         struct loss loss = from->losses.at[i];
         loss.start = placement_time(placement, loss.process, loss.start);
         loss.end = placement_time(placement, loss.process, loss.end);
-        if (loss.end == UNKNOWN)
-            loss.end = MAX_TIME;
-        loss.start = max64(loss.start, MIN_TIME);
         vec_push(&trace->losses, loss);
     }
     sort_losses(trace->losses.at, trace->losses.count);

@@ -234,7 +234,12 @@ static struct trace *build_trace(struct builder *builder, bool consume)
 
 struct trace *builder_snapshot(struct builder *builder)
 {
-    return build_trace(builder, false);
+    size_t known_warnings = builder->declared.warnings.count;
+    struct trace *trace = build_trace(builder, false);
+    /* What aligning warned of may not hold once the files have grown. */
+    for (; builder->declared.warnings.count > known_warnings; builder->declared.warnings.count--)
+        *pair_map_slot(&builder->warnings, vec_last(&builder->declared.warnings), 0) = NONE;
+    return trace;
 }
 
 struct trace *builder_finish(struct builder *builder)

@@ -305,8 +305,9 @@ void builder_add_call_detail(struct builder *builder, uint32_t process, struct c
 
 void builder_add_loss(struct builder *builder, uint32_t process, int64_t start, int64_t end)
 {
-    vec_push(&builder->declared.losses, (struct loss){clamp64(start, MIN_TIME, MAX_TIME),
-                                                      clamp64(end, MIN_TIME, MAX_TIME), process});
+    start = clamp64(start, MIN_TIME, MAX_TIME);
+    vec_push(&builder->declared.losses,
+             (struct loss){start, clamp64(end, start, MAX_TIME), process});
 }
 
 void builder_warn(struct builder *builder, const char *format, ...)

@@ -18,6 +18,12 @@ enum {
 };
 #define MAX_EVENTS UINT64_C(4000000000)
 
+/* A file may use one long name any number of times, so only short ones are searched for words. */
+static inline bool is_short_name(const char *name)
+{
+    return strnlen(name, 256) < 256;
+}
+
 struct builder;
 
 struct builder *builder_new(void);
@@ -100,6 +106,7 @@ static inline struct call_detail call_detail_of(uint64_t correlation)
 
 void builder_add_call_detail(struct builder *builder, uint32_t process, struct call_detail detail);
 
+/* An UNKNOWN start is before all else. */
 void builder_add_loss(struct builder *builder, uint32_t process, int64_t start, int64_t end);
 /* The same text twice is kept once. */
 void builder_warn(struct builder *builder, const char *format, ...) PRINTF_LIKE(2);

@@ -110,10 +110,11 @@ struct counter_summary counter_within(const struct counter_tables *tables,
 const struct counter_series *counter_find(const struct counter_tables *tables, uint32_t device,
                                           enum counter_kind kind)
 {
-    for (size_t i = 0; i < tables->series.count; i++)
-        if (tables->series.at[i].device == device && tables->series.at[i].kind == kind)
-            return &tables->series.at[i];
-    return NULL;
+    const struct counter_series *all = tables->series.at;
+    size_t at = BISECT(i, 0, tables->series.count,
+                       all[i].device != device ? all[i].device < device : all[i].kind < kind);
+    bool found = at < tables->series.count && all[at].device == device && all[at].kind == kind;
+    return found ? &all[at] : NULL;
 }
 
 /* Builds the series' tree and adds it, unless it has no value at all. */

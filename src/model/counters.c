@@ -114,8 +114,7 @@ static bool allocation_before(const struct allocation *a, const struct allocatio
 }
 DEFINE_SORT(sort_allocations, struct allocation, allocation_before)
 
-/* What one device's allocations add up to, so far. Sums wrap, so that no input can overflow them.
- */
+/* What one device's allocations add up to, so far. Unsigned, since forged sums may wrap. */
 struct ledger {
     struct pair_map accounts; /* process to index in `held` */
     VEC(uint64_t) held;       /* freeing everything opens a new account */

@@ -14,8 +14,7 @@ static bool encloses_first(const struct row *a, const struct row *b)
 }
 DEFINE_SORT(sort_enclosing_first, struct row, encloses_first)
 
-/* With times rounded to microseconds, an empty call is a neighbour of the one that starts with it.
- */
+/* With times in whole microseconds, an empty call is a neighbour of one that starts with it. */
 static bool called_before(const struct row *a, const struct row *b)
 {
     if (a->start != b->start)

@@ -11,6 +11,12 @@
 /* A time, size or id that the trace does not hold. */
 #define UNKNOWN INT64_MIN
 
+/* Events outside these bounds count as untimed. The upper one, since 1970, is the year 2116. */
+#define MIN_TIME (-(INT64_C(1) << 60))
+#define MAX_TIME (INT64_C(1) << 62)
+/* A trace's times lie from MIN_TIME to this, so no difference of two overflows. */
+#define MAX_PLACED_TIME (MAX_TIME - MIN_TIME)
+
 struct placement {
     const int64_t *shift; /* per process, or NULL for none */
     int64_t from;
@@ -21,11 +27,12 @@ struct placement {
 static inline int64_t placement_time(const struct placement *placement, uint32_t process,
                                      int64_t time)
 {
-    int64_t placed = time;
-    if (time == UNKNOWN ||
-        (placement->shift && __builtin_add_overflow(time, placement->shift[process], &placed)))
+    if (time == UNKNOWN)
         return UNKNOWN;
-    return placed;
+    __int128 placed = (__int128)time + (placement->shift ? placement->shift[process] : 0);
+    return placed < MIN_TIME          ? MIN_TIME
+           : placed > MAX_PLACED_TIME ? MAX_PLACED_TIME
+                                      : (int64_t)placed;
 }
 
 /* Whether a placed time is inside the window. */

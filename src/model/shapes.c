@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A name of 200 bytes can demangle to 200 kB. Past this in all, names stay as they are. */
+enum { MAX_DEMANGLED_BYTES = 128 << 20 };
+
 _Static_assert(sizeof(struct shape) == 72, "a shape is hashed as bytes, so it has no padding");
 
 /* Takes the heap string. */
@@ -20,7 +23,9 @@ static void name_kernel(struct builder *builder, struct shape *shape)
 {
     uint32_t *demangled = pair_map_slot(&builder->demangled, shape->name, 0);
     if (*demangled == NONE) {
-        char *text = name_demangle(builder_string_text(builder, shape->name));
+        const char *name = builder_string_text(builder, shape->name);
+        bool has_budget = builder->demangled_bytes < MAX_DEMANGLED_BYTES;
+        char *text = has_budget ? name_demangle(name, &builder->demangled_bytes) : NULL;
         *demangled = text ? adopt_string(builder, text) : shape->name;
         *pair_map_slot(&builder->short_names, *demangled, 0) =
             adopt_string(builder, name_shorten(builder_string_text(builder, *demangled)));
@@ -36,6 +41,8 @@ static void name_kernel(struct builder *builder, struct shape *shape)
 static void name_call(struct builder *builder, struct shape *shape)
 {
     const char *name = builder_string_text(builder, shape->name);
+    if (!is_short_name(name))
+        return;
     struct call_info info = call_classify(name);
     shape->subtype = (uint8_t)info.class;
     shape->traits |= info.traits;

@@ -11,13 +11,6 @@
 DEFINE_SORT(sort_samples, struct sample, BY_THREAD_THEN_TIME)
 DEFINE_SORT(sort_readings, struct cpu_reading, BY_THREAD_THEN_TIME)
 
-#define COPY_ARRAY(to, from)                                                  \
-    do {                                                                      \
-        vec_resize(to, (from)->count);                                        \
-        if ((from)->count)                                                    \
-            memcpy((to)->at, (from)->at, (from)->count * sizeof *(from)->at); \
-    } while (0)
-
 void stack_tables_visit(struct stack_tables *tables, vec_visitor *visit, void *context)
 {
     vec_visit(&tables->frames, visit, context);
@@ -30,9 +23,9 @@ void stack_tables_visit(struct stack_tables *tables, vec_visitor *visit, void *c
 void stack_tables_place(struct stack_tables *placed, const struct stack_tables *staged,
                         const struct placement *placement)
 {
-    COPY_ARRAY(&placed->frames, &staged->frames);
-    COPY_ARRAY(&placed->members, &staged->members);
-    COPY_ARRAY(&placed->stacks, &staged->stacks);
+    vec_copy(&placed->frames, &staged->frames);
+    vec_copy(&placed->members, &staged->members);
+    vec_copy(&placed->stacks, &staged->stacks);
     for (size_t i = 0; i < staged->samples.count; i++) {
         struct sample sample = staged->samples.at[i];
         sample.time = placement_time(placement, sample.process, sample.time);

@@ -24,10 +24,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Events outside these bounds count as untimed. The upper one, since 1970, is the year 2116. */
-#define MIN_TIME (-(INT64_C(1) << 60))
-#define MAX_TIME (INT64_C(1) << 62)
-
 /* String 0 is empty, and stands for "no name". */
 enum { NO_STRING = 0 };
 

@@ -1,5 +1,6 @@
 #include "model/window.h"
 
+#include "base/arith.h"
 #include "model/assemble.h"
 #include "model/lanes.h"
 
@@ -45,10 +46,23 @@ static void copy_event(struct trace *window, const struct trace *trace, uint32_t
         window->submitted.at[copy] = trace->submitted.at[event];
 }
 
+/* Calls before the window are left out, so the time between those that stay proves nothing. */
+static void lose_time_before(struct trace *window, int64_t from)
+{
+    size_t known = window->losses.count;
+    size_t added = window->processes.count;
+    vec_resize(&window->losses, added + known);
+    memmove(window->losses.at + added, window->losses.at, known * sizeof(struct loss));
+    for (uint32_t process = 0; process < added; process++)
+        window->losses.at[process] = (struct loss){MIN_TIME, from, process};
+}
+
 struct trace *trace_window(const struct trace *trace, int64_t from, int64_t to)
 {
     struct trace *window = assemble_tables(trace, &(struct placement){NULL, from, to});
     window->totals.windowed = true;
+    if (from > 0)
+        lose_time_before(window, min64(from, MAX_PLACED_TIME));
     vec_copy(&window->shapes, &trace->shapes);
     vec_copy(&window->string_bytes, &trace->string_bytes);
     vec_copy(&window->string_offsets, &trace->string_offsets);

@@ -6,7 +6,8 @@
 
 /*
  * Keeps, whole and at their times, the events that touch [from, to) and the calls that launched
- * the operations among them. Events and lanes are renumbered; all else keeps its index.
+ * the operations among them. Events and lanes are renumbered; all else keeps its index. The
+ * time before `from` counts as lost.
  */
 struct trace *trace_window(const struct trace *trace, int64_t from, int64_t to);
 

@@ -5,9 +5,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+int LLVMFuzzerInitialize(int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed);
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
+
+enum { FUZZ_TEXT_BYTES = 256 };
 
 struct fuzz_input {
     uint8_t *data;
@@ -23,8 +26,15 @@ int64_t fuzz_number(struct fuzz_input *input, int64_t old);
 /* Does nothing where the result would not fit. */
 void fuzz_splice(struct fuzz_input *input, size_t offset, size_t removed, const void *bytes,
                  size_t length);
+/* Changes text of up to FUZZ_TEXT_BYTES, perhaps to a name that means something. Returns its
+ * length. */
+size_t fuzz_text(struct fuzz_input *input, char *text, size_t length);
 
 void mutate_gaps(struct fuzz_input *input);
+void mutate_json(struct fuzz_input *input);
 void mutate_database(struct fuzz_input *input);
+
+/* Before SQLite is first used. */
+void speed_up_sqlite(void);
 
 #endif

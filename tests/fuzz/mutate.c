@@ -3,9 +3,6 @@
 #include "base/vec.h"
 #include "import/gaps.h"
 
-#include <ctype.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,34 +41,45 @@ void fuzz_splice(struct fuzz_input *input, size_t offset, size_t removed, const 
     input->size += length - removed;
 }
 
-static void mutate_json_number(struct fuzz_input *input)
+size_t fuzz_text(struct fuzz_input *input, char *text, size_t length)
 {
-    size_t first = fuzz_below(input, input->size);
-    while (first < input->size && !isdigit(input->data[first]))
-        first++;
-    uint64_t old = 0;
-    size_t end = first;
-    for (; end < input->size && isdigit(input->data[end]); end++)
-        old = old * 10 + input->data[end] - '0';
-    char text[32];
-    int length = snprintf(text, sizeof text, fuzz_below(input, 2) ? "%" PRId64 : "%" PRId64 "e-3",
-                          fuzz_number(input, (int64_t)old));
-    fuzz_splice(input, first, end - first, text, (size_t)length);
+    static const char *const names[] = {"cudaLaunchKernel",
+                                        "cuLaunchKernel_ptsz",
+                                        "cudaGraphLaunch",
+                                        "cudaLaunchHostFunc",
+                                        "cudaMemcpy",
+                                        "cudaMemcpyAsync",
+                                        "cudaMemset",
+                                        "cudaMalloc",
+                                        "cudaMallocHost",
+                                        "cudaFree",
+                                        "cudaDeviceSynchronize",
+                                        "cudaStreamSynchronize",
+                                        "cudaEventSynchronize",
+                                        "cudaStreamQuery",
+                                        "cudaEventQuery",
+                                        "cudaEventRecord",
+                                        "cudaStreamWaitEvent",
+                                        "cuModuleLoad",
+                                        "ncclKernel",
+                                        "_ZN1a1fINS_5OpAddIfEEEEvT_",
+                                        "ProfilerStep#1"};
+    if (fuzz_below(input, 4) == 0)
+        return (size_t)(stpcpy(text, names[fuzz_below(input, COUNT_OF(names))]) - text);
+    return LLVMFuzzerMutate((uint8_t *)text, length, FUZZ_TEXT_BYTES);
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed)
 {
     struct fuzz_input input = {data, size, capacity, seed};
-    void (*mutate)(struct fuzz_input *) = mutate_json_number;
-    if (gaps_recognise(data, size))
-        mutate = mutate_gaps;
-    else if (size > 0 && data[0] == 'S')
-        mutate = mutate_database;
-
-    /* Checksums and page structure turn most changes of raw bytes away early. */
-    if (fuzz_below(&input, mutate == mutate_json_number ? 2 : 16) == 0)
+    /* Checksums, syntax and page structure turn most changes of raw bytes away early. */
+    if (size == 0 || fuzz_below(&input, 12) == 0)
         return LLVMFuzzerMutate(data, size, capacity);
-    for (size_t rounds = 1 + fuzz_below(&input, 3); rounds > 0; rounds--)
-        mutate(&input);
+    if (gaps_recognise(data, size))
+        mutate_gaps(&input);
+    else if (data[0] == 'S')
+        mutate_database(&input);
+    else
+        mutate_json(&input);
     return input.size;
 }

@@ -3,6 +3,9 @@
 
 #include <sqlite3.h>
 #include <stdio.h>
+#include <string.h>
+
+enum { MAX_ROWS = 64 };
 
 static char *random_edit(struct fuzz_input *input, const char *table, const char *column)
 {
@@ -11,9 +14,11 @@ static char *random_edit(struct fuzz_input *input, const char *table, const char
     int remainder = (int)fuzz_below(input, (size_t)every);
     char rows[40];
     snprintf(rows, sizeof rows, "WHERE rowid %% %d = %d", every, remainder);
-    switch (fuzz_below(input, 12)) {
+    switch (fuzz_below(input, 16)) {
     case 0:
         return sqlite3_mprintf("ALTER TABLE \"%w\" DROP COLUMN \"%w\"", table, column);
+    case 8:
+        return sqlite3_mprintf("DROP TABLE \"%w\"", table);
     case 1:
         return sqlite3_mprintf("DELETE FROM \"%w\" %s", table, rows);
     case 2:
@@ -33,21 +38,44 @@ static char *random_edit(struct fuzz_input *input, const char *table, const char
     }
 }
 
+static char *edit_of_text(struct fuzz_input *input, const char *table, const char *column,
+                          const unsigned char *old)
+{
+    char text[FUZZ_TEXT_BYTES];
+    snprintf(text, sizeof text, "%s", old ? (const char *)old : "");
+    int length = (int)fuzz_text(input, text, strlen(text));
+    return sqlite3_mprintf("UPDATE \"%w\" SET \"%w\" = %.*Q WHERE \"%w\" IS %Q", table, column,
+                           length, text, column, old);
+}
+
+/* Stops at a random one of the query's first rows. Finalise the result. */
+static sqlite3_stmt *any_row(struct fuzz_input *input, sqlite3 *sqlite, const char *query)
+{
+    sqlite3_stmt *rows = NULL;
+    size_t count = 0;
+    sqlite3_prepare_v2(sqlite, query, -1, &rows, NULL);
+    while (count < MAX_ROWS && sqlite3_step(rows) == SQLITE_ROW)
+        count++;
+    sqlite3_reset(rows);
+    for (size_t steps = 1 + fuzz_below(input, count); steps > 0; steps--)
+        sqlite3_step(rows);
+    return rows;
+}
+
 static char *edit_of_any_column(struct fuzz_input *input, sqlite3 *sqlite)
 {
-    sqlite3_stmt *columns = NULL;
-    char *edit = NULL;
-    sqlite3_prepare_v2(sqlite,
-                       "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c",
-                       -1, &columns, NULL);
-    for (size_t seen = 1; columns && sqlite3_step(columns) == SQLITE_ROW; seen++) {
-        if (fuzz_below(input, seen) != 0)
-            continue;
-        sqlite3_free(edit);
-        edit = random_edit(input, (const char *)sqlite3_column_text(columns, 0),
-                           (const char *)sqlite3_column_text(columns, 1));
-    }
-    sqlite3_finalize(columns);
+    sqlite3_stmt *tables = any_row(input, sqlite, "SELECT name FROM sqlite_master");
+    const char *table = (const char *)sqlite3_column_text(tables, 0);
+    char *query = sqlite3_mprintf("SELECT * FROM \"%w\"", table);
+    sqlite3_stmt *row = any_row(input, sqlite, query);
+    int index = (int)fuzz_below(input, (size_t)sqlite3_column_count(row));
+    const char *column = row ? sqlite3_column_name(row, index) : "";
+    char *edit = sqlite3_column_type(row, index) == SQLITE_TEXT && fuzz_below(input, 2)
+                     ? edit_of_text(input, table, column, sqlite3_column_text(row, index))
+                     : random_edit(input, table, column);
+    sqlite3_finalize(row);
+    sqlite3_finalize(tables);
+    sqlite3_free(query);
     return edit;
 }
 
@@ -57,10 +85,12 @@ void mutate_database(struct fuzz_input *input)
     sqlite3_open(":memory:", &sqlite);
     sqlite3_int64 size = (sqlite3_int64)input->size;
     sqlite3_deserialize(sqlite, "main", input->data, size, (sqlite3_int64)input->capacity, 0);
-    char *edit = edit_of_any_column(input, sqlite);
-    if (edit && sqlite3_exec(sqlite, edit, NULL, NULL, NULL) == SQLITE_OK &&
-        sqlite3_serialize(sqlite, "main", &size, SQLITE_SERIALIZE_NOCOPY))
+    for (size_t rounds = 1 + fuzz_below(input, 3); rounds > 0; rounds--) {
+        char *edit = edit_of_any_column(input, sqlite);
+        sqlite3_exec(sqlite, edit, NULL, NULL, NULL);
+        sqlite3_free(edit);
+    }
+    if (sqlite3_serialize(sqlite, "main", &size, SQLITE_SERIALIZE_NOCOPY))
         input->size = (size_t)size;
-    sqlite3_free(edit);
     sqlite3_close(sqlite);
 }

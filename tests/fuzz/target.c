@@ -1,62 +1,45 @@
-/* Takes a file of any format through the diagnosis to each report. A finding is a plain file. */
+/*
+ * Opens a file of any format, so a finding is a plain file. With FUZZ_RESULTS set it goes on to the
+ * diagnosis and an output, which cost several times as much. A hash of the file picks the ways.
+ */
+#include "checks.h"
 #include "fuzz.h"
 
-#include "import/load.h"
-#include "model/window.h"
-#include "report/export.h"
-#include "report/report.h"
+#include "base/error.h"
+#include "format/chunk.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
-static char *input_path;
+static char path[] = "/dev/shm/gapscope-fuzz-XXXXXX";
+static int file;
 
 static void remove_input(void)
 {
-    unlink(input_path);
+    unlink(path);
 }
 
-static void write_input(const uint8_t *data, size_t size)
+int LLVMFuzzerInitialize(int *count, char ***arguments)
 {
-    if (!input_path) {
-        input_path = xasprintf("input-%d", getpid());
-        atexit(remove_input);
-    }
-    FILE *file = fopen(input_path, "wb");
-    if (!file || fwrite(data, 1, size, file) != size || fclose(file) != 0)
-        fatal("cannot write %s", input_path);
-}
-
-static void diagnose_and_report(const struct trace *trace, FILE *out)
-{
-    struct diagnosis *diagnosis = diagnose(trace, NULL);
-    struct report report = {.trace = trace, .diagnosis = diagnosis};
-    struct page page = {.out = out, .width = 80};
-    report_print(&page, &report);
-    report_write_json(out, &report);
-    report.sections = ALL_SECTIONS;
-    report_print(&page, &report);
-    export_chrome(&(struct export_source){trace, diagnosis}, out);
-    diagnosis_free(diagnosis);
+    (void)count;
+    (void)arguments;
+    file = mkstemp(path);
+    atexit(remove_input);
+    setenv("PATH", "/nonexistent", true); /* no input may run nsys */
+    speed_up_sqlite();
+    return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    write_input(data, size);
-    struct error error;
-    struct trace *trace = load_trace((const char *[]){input_path}, 1, NULL, &error);
-    if (!trace)
-        return 0;
-    FILE *out = fopen("/dev/null", "w");
-    if (!out)
-        fatal("cannot open /dev/null");
-    diagnose_and_report(trace, out);
-    if (size % 4 == 0) {
-        struct trace *part = trace_window(trace, trace->totals.end / 3, trace->totals.end / 2 + 1);
-        diagnose_and_report(part, out);
-        trace_free(part);
-    }
-    fclose(out);
+    enum { OPENING_ODDS = 4 * OPENING_COUNT, OUTPUT_ODDS = 2 * OUTPUT_COUNT };
+    if (pwrite(file, data, size, 0) != (ssize_t)size || ftruncate(file, (off_t)size) != 0)
+        fatal("cannot write %s", path);
+    uint32_t hash = chunk_checksum(data, size);
+    uint32_t opening = hash % OPENING_ODDS;
+    uint32_t output = hash / OPENING_ODDS % OUTPUT_ODDS;
+    struct trace *trace = open_checked(path, opening < OPENING_COUNT ? opening : OPEN_ALONE);
+    if (trace && getenv("FUZZ_RESULTS"))
+        check_results(trace, output < OUTPUT_COUNT ? output : OUTPUT_NONE);
     trace_free(trace);
     return 0;
 }

@@ -112,12 +112,14 @@ TEST(long_names_demangle)
     for (int i = 0; i < 500; i++)
         end += sprintf(end, "4T%03d", i);
     sprintf(end, "Evv");
-    char *name = name_demangle(mangled);
+    uint64_t made = 0;
+    char *name = name_demangle(mangled, &made);
     assert_non_null(name);
     assert_memory_equal(name, "void k<T000, T001", 17);
+    assert_int_equal(made, strlen(name));
     free(name);
-    assert_null(name_demangle("plain"));
-    assert_null(name_demangle("_Znonsense"));
+    assert_null(name_demangle("plain", &made));
+    assert_null(name_demangle("_Znonsense", &made));
 }
 
 TEST(interned_keys_keep_their_ids)

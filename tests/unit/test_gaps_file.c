@@ -212,7 +212,7 @@ TEST(unknown_records_and_fields_are_skipped)
     begin_process(1);
     ADD(RECORD_MEMSET, 0, 0, 1, 7, 0, 64, STORED_DEVICE, 11, 12);
     ADD(RECORD_EVENT, 1000, 0, 5);
-    ADD(31, 5000, 1, 2, 3);
+    ADD(RECORDS_DEVICES - 1, 5000, 1, 2, 3);
     ADD(9999, 7000, 1, 2, 3);
     ADD(RECORD_EVENT, 2000, 0, 5);
     seal(1, CHUNK_FRESH, 0);
@@ -220,6 +220,7 @@ TEST(unknown_records_and_fields_are_skipped)
     struct trace *trace = read_in_pieces(file.size, file.size);
     assert_true(trace->totals.complete);
     assert_int_equal(trace->start.at[1] - trace->start.at[0], 1000);
+    assert_int_equal(trace->hazards.checks.count, 0);
     trace_free(trace);
 }
 

@@ -69,6 +69,8 @@ static void begin_file(const char *path, uint32_t kernels)
 
 enum { NO_NEWS = -1 };
 
+static bool was_complete; /* the last trace that poll_kernels() got */
+
 static int64_t poll_kernels(struct follower *follower)
 {
     struct trace *trace;
@@ -78,7 +80,7 @@ static int64_t poll_kernels(struct follower *follower)
     if (!trace)
         return NO_NEWS;
     int64_t kernels = trace->totals.op_count;
-    assert_int_equal(trace->totals.complete, follower_saw_end(follower));
+    was_complete = trace->totals.complete;
     trace_free(trace);
     return kernels;
 }
@@ -97,11 +99,11 @@ TEST(a_file_is_followed_from_before_it_exists_to_its_end)
     assert_int_equal(poll_kernels(follower), 1);
     append_bytes("live.gaps", second.bytes + second.size - 1, 1);
     assert_int_equal(poll_kernels(follower), 2);
-    assert_false(follower_saw_end(follower));
+    assert_false(was_complete);
 
     append("live.gaps", lasting_chunk(RECORD_END));
     assert_int_equal(poll_kernels(follower), 2);
-    assert_true(follower_saw_end(follower));
+    assert_true(was_complete);
     follower_free(follower);
 }
 
