@@ -46,10 +46,11 @@ def body(records):
 
 
 def chunk(content, flags=0, sequence=0, process=1, **forged):
-    """`content` is records, or a body. `forged` sets `version`, `stored` or `body_bytes`."""
+    """`content` is records, or a body. `forged`: version, written, stored or body_bytes."""
     content = content if isinstance(content, bytes) else body(content)
-    stored = forged.get("stored", compressed(content).ljust(-(-len(content) // MAX_RATIO), b"\0"))
-    head = struct.pack("<5sBHQq", b"\x89GAPS", forged.get("version", 1), flags, process, 10**18)
+    stored = forged.get("stored") or compressed(content).ljust(len(content) // MAX_RATIO + 1, b"\0")
+    version, written = forged.get("version", 1), forged.get("written", 10**18)
+    head = struct.pack("<5sBHQq", b"\x89GAPS", version, flags, process, written)
     lengths = len(stored), forged.get("body_bytes", len(content))
     head += struct.pack("<5I", sequence, *lengths, checksum(stored), 0)
     return head + struct.pack("<I", checksum(head)) + stored

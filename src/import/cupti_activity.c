@@ -29,7 +29,8 @@ void cupti_add_host(struct cupti_reader *reader, uint32_t thread, struct shape s
 static struct shape range_shape(struct cupti_reader *reader, const char *label)
 {
     static const char *const tails[] = {", op_id = ", ", seq = ", ", sizes = ", ", stashed seq = "};
-    for (const char *comma = strchr(label, ','); comma; comma = strchr(comma + 1, ','))
+    for (const char *comma = strchr(label, ','); comma && comma - label < SHORT_NAME_BYTES;
+         comma = strchr(comma + 1, ','))
         for (size_t i = 0; i < COUNT_OF(tails); i++)
             if (starts_with(comma, tails[i]))
                 return SHAPE(.kind = EVENT_OPERATOR,

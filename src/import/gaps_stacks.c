@@ -104,7 +104,8 @@ static void read_sample(struct gaps_process *process, struct fields *fields)
     struct sample sample = {.time = gaps_time(process, fields->time),
                             .process = gaps_process_id(process),
                             .thread = gaps_thread(process, get_uint(fields))};
-    sample.duration = (uint32_t)get_uint(fields);
+    uint64_t duration = get_uint(fields);
+    sample.duration = duration < UINT32_MAX ? (uint32_t)duration : UINT32_MAX;
     sample.stack = gaps_stack(process, get_uint(fields));
     sample.blocked = get_uint(fields) != 0;
     if (sample.stack != NONE)

@@ -1,6 +1,7 @@
 #include "import/inputs.h"
 
 #include "base/affix.h"
+#include "base/arith.h"
 #include "base/error.h"
 
 #include <dirent.h>
@@ -8,27 +9,44 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-enum { PIECE_BYTES = 16 << 10 };
+enum {
+    PIECE_BYTES = 16 << 10,
+    COPYING_S = 10, /* files that were copied together are about as old */
+};
 
 /* Profilers and gunzip leave two forms of one trace side by side. */
-static bool has_twin(const char *path)
+static const struct {
+    const char *other;
+    const char *preferred;
+} twins[] = {{".nsys-rep", ".sqlite"}, {".qdrep", ".sqlite"}, {".gz", ""}};
+
+/* When the file whose name has another suffix was modified, or 0 where there is none. */
+static time_t twin_modified(const char *path, const char *suffix, const char *twin_suffix)
 {
-    static const struct {
-        const char *suffix;
-        const char *preferred;
-    } twins[] = {{".nsys-rep", ".sqlite"}, {".qdrep", ".sqlite"}, {".gz", ""}};
-    bool found = false;
-    for (size_t i = 0; i < COUNT_OF(twins); i++) {
-        if (!ends_with(path, twins[i].suffix))
-            continue;
-        int stem = (int)(strlen(path) - strlen(twins[i].suffix));
-        char *twin = xasprintf("%.*s%s", stem, path, twins[i].preferred);
-        found = access(twin, R_OK) == 0;
-        free(twin);
-    }
-    return found;
+    if (!ends_with(path, suffix))
+        return 0;
+    char *twin = xasprintf("%.*s%s", (int)(strlen(path) - strlen(suffix)), path, twin_suffix);
+    struct stat status;
+    bool found = stat(twin, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+    free(twin);
+    return found ? max64(status.st_mtime, 1) : 0;
+}
+
+static bool has_preferred_twin(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(twins); i++)
+        if (twin_modified(path, twins[i].other, twins[i].preferred))
+            return true;
+    return false;
+}
+
+static bool has_newer_twin(const char *path, const struct stat *status)
+{
+    for (size_t i = 0; i < COUNT_OF(twins); i++)
+        if (twin_modified(path, twins[i].preferred, twins[i].other) > status->st_mtime + COPYING_S)
+            return true;
+    return false;
 }
 
 /* Ranks' databases often have one size, so this decides; it stops at the first difference. */
@@ -69,8 +87,12 @@ static bool add_once(struct input_list *list, const char *path, bool from_folder
     struct stat status;
     bool is_regular = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
     if (added)
-        vec_push(&list->files, (struct input_file){xstrdup(path), is_regular ? status.st_size : 0,
-                                                   from_folder, false});
+        vec_push(&list->files,
+                 (struct input_file){.path = xstrdup(path),
+                                     .size = is_regular ? status.st_size : 0,
+                                     .from_folder = from_folder,
+                                     .has_newer_twin = from_folder && is_regular &&
+                                                       has_newer_twin(path, &status)});
     free(real);
     return !added;
 }
@@ -94,7 +116,8 @@ bool inputs_add(struct input_list *list, const char *path)
         const char *name = entries[i]->d_name;
         char *file = xasprintf("%s%s%s", path, ends_with(path, "/") ? "" : "/", name);
         struct stat status;
-        bool repeats = has_twin(file) || (has_xla_trace && !strcmp(name, "perfetto_trace.json.gz"));
+        bool repeats =
+            has_preferred_twin(file) || (has_xla_trace && !strcmp(name, "perfetto_trace.json.gz"));
         if (!repeats && stat(file, &status) == 0 && S_ISREG(status.st_mode))
             known |= add_once(list, file, true);
         free(file);

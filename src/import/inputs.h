@@ -8,8 +8,9 @@
 
 struct input_file {
     char *path;
-    int64_t size;     /* 0 for a pipe */
-    bool from_folder; /* so it need not be a trace */
+    int64_t size;        /* 0 for a pipe */
+    bool from_folder;    /* so it need not be a trace */
+    bool has_newer_twin; /* which was passed over for it */
     bool was_read;
 };
 

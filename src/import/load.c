@@ -88,9 +88,10 @@ static enum outcome read_database(struct loader *loader, const char *path)
 
 static enum outcome read_report(struct loader *loader)
 {
-    char *export = nsys_export(loader->file->path, loader->progress, loader->error);
-    enum outcome outcome = export ? read_database(loader, export) : FAILED;
-    free(export);
+    struct nsys_export export;
+    bool made = nsys_export_open(&export, loader->file->path, loader->progress, loader->error);
+    enum outcome outcome = made ? read_database(loader, export.path) : FAILED;
+    nsys_export_close(&export);
     return outcome;
 }
 
@@ -193,6 +194,11 @@ static bool read_path(struct loader *loader, struct input_list *list, const char
         if (outcome == FAILED || (outcome == NOT_A_TRACE && !file->from_folder))
             return fail(loader->error, "%s: %s", loader->name, loader->error->message);
         file->was_read = outcome == READ;
+        if (file->was_read && file->has_newer_twin)
+            builder_warn(loader->builder,
+                         "%s was read, but the other form of it in its folder is newer, and may be "
+                         "of a later run",
+                         file->path);
         found |= file->was_read;
     }
     return found || fail(loader->error, "%s: no trace is directly in this folder", path);

@@ -112,40 +112,83 @@ static bool run_nsys(const char *report, const char *export, struct progress *pr
            fail(error, "nsys export failed: %s", *message ? message : "it gave no reason");
 }
 
-/* Only a whole export gets its final name. */
-static bool make_export(const char *report, const char *export, struct progress *progress,
-                        struct error *error)
+/*
+ * A cached export carries a checksum of its pages in the header's "application id", which SQLite
+ * never reads. Writes it with `sealing`. False where it is wrong, or the file cannot be used.
+ */
+static bool check_seal(const char *path, bool sealing)
 {
-    char *folder = xasprintf("%s.XXXXXX", export);
-    if (!mkdtemp(folder)) {
-        free(folder);
-        return ask_for_export(report, "the cache folder cannot be written", error);
+    enum { SEAL_AT = 68, SEALED_FROM = SEAL_AT + sizeof(uint32_t) };
+    int file = open(path, (sealing ? O_RDWR : O_RDONLY) | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    char piece[1 << 16];
+    uint64_t hash = 0;
+    ssize_t got;
+    for (off_t at = SEALED_FROM; (got = pread(file, piece, sizeof piece, at)) > 0; at += got)
+        hash = XXH3_64bits_withSeed(piece, (size_t)got, hash);
+    uint32_t stored = 0;
+    if (pread(file, piece, SEALED_FROM, 0) == SEALED_FROM) {
+        memcpy(&stored, piece + SEAL_AT, sizeof stored);
+        hash = XXH3_64bits_withSeed(piece, SEAL_AT, hash);
     }
-    char *draft = xasprintf("%s/export.sqlite", folder);
-    bool made = run_nsys(report, draft, progress, error) &&
-                (rename(draft, export) == 0 || fail(error, "%s: %s", export, strerror(errno)));
-    remove_tree(folder);
-    free(draft);
-    free(folder);
-    return made;
+    uint32_t seal = (uint32_t)hash | 1;
+    bool good = sealing ? pwrite(file, &seal, sizeof seal, SEAL_AT) == sizeof seal : stored == seal;
+    close(file);
+    return good;
 }
 
-char *nsys_export(const char *report, struct progress *progress, struct error *error)
+/* Where the report's export is cached, on the heap, or NULL. */
+static char *cached_path(const char *report)
 {
     struct stat status;
     char *folder = stat(report, &status) == 0 ? cache_folder() : NULL;
-    if (!folder) {
-        ask_for_export(report, "there is no cache folder to export this report into", error);
+    if (!folder)
         return NULL;
-    }
     int64_t identity[] = {(int64_t)status.st_ino, status.st_size,        status.st_mtim.tv_sec,
                           status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
-    char *export = xasprintf("%s/nsys-%016" PRIx64 ".sqlite", folder,
-                             (uint64_t)XXH3_64bits(identity, sizeof identity));
+    char *path = xasprintf("%s/nsys-%016" PRIx64 ".sqlite", folder,
+                           (uint64_t)XXH3_64bits(identity, sizeof identity));
     free(folder);
-    /* Touching it also makes it the last to be evicted. */
-    if (utimensat(AT_FDCWD, export, NULL, 0) == 0 || make_export(report, export, progress, error))
-        return export;
-    free(export);
+    return path;
+}
+
+static char *make_folder(const char *stem)
+{
+    char *folder = xasprintf("%s.XXXXXX", stem);
+    if (mkdtemp(folder))
+        return folder;
+    free(folder);
     return NULL;
+}
+
+bool nsys_export_open(struct nsys_export *export, const char *report, struct progress *progress,
+                      struct error *error)
+{
+    char *cached = cached_path(report);
+    *export = (struct nsys_export){.path = cached};
+    if (cached && check_seal(cached, false)) {
+        utimensat(AT_FDCWD, cached, NULL, 0); /* recently used, so the last to be evicted */
+        return true;
+    }
+    export->scratch = cached ? make_folder(cached) : NULL;
+    if (!export->scratch && !(export->scratch = make_folder("/var/tmp/gapscope")))
+        return ask_for_export(report, "there is no folder to export this report into", error);
+
+    export->path = xasprintf("%s/export.sqlite", export->scratch);
+    bool made = run_nsys(report, export->path, progress, error);
+    /* Only a whole export gets its name in the cache. */
+    bool kept = made && cached && check_seal(export->path, true) && !rename(export->path, cached);
+    free(kept ? export->path : cached);
+    if (kept)
+        export->path = cached;
+    return made;
+}
+
+void nsys_export_close(struct nsys_export *export)
+{
+    if (export->scratch)
+        remove_tree(export->scratch);
+    free(export->scratch);
+    free(export->path);
 }

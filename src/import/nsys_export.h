@@ -5,7 +5,14 @@
 #include "base/error.h"
 #include "base/progress.h"
 
-/* The heap path of the report's SQLite export in the cache, made if need be. NULL on failure. */
-char *nsys_export(const char *report, struct progress *progress, struct error *error);
+struct nsys_export {
+    char *path;    /* of the SQLite file */
+    char *scratch; /* a folder that goes with the closing, or NULL */
+};
+
+/* Finds the report's export in the cache, or makes it. Close it whatever the result. */
+bool nsys_export_open(struct nsys_export *export, const char *report, struct progress *progress,
+                      struct error *error);
+void nsys_export_close(struct nsys_export *export);
 
 #endif

@@ -13,6 +13,7 @@
 
 enum {
     MAX_STRING_BYTES = 1 << 20,
+    SHORT_NAME_BYTES = 256,
     MAX_TRACKS = 1 << 18, /* each of: processes, threads, devices, streams */
     MAX_NESTING = 2048,   /* deeper events share the last lane */
 };
@@ -21,7 +22,7 @@ enum {
 /* A file may use one long name any number of times, so only short ones are searched for words. */
 static inline bool is_short_name(const char *name)
 {
-    return strnlen(name, 256) < 256;
+    return strnlen(name, SHORT_NAME_BYTES) < SHORT_NAME_BYTES;
 }
 
 struct builder;

@@ -83,6 +83,11 @@ static bool used_before(const struct event_use *a, const struct event_use *b)
 }
 DEFINE_SORT(sort_uses, struct event_use, used_before)
 
+static bool records_event(const struct builder *builder, const struct trace *trace, uint32_t call)
+{
+    return builder->declared.shapes.at[trace->shape.at[call]].subtype == CALL_EVENT_RECORD;
+}
+
 static void link_event_waits(const struct builder *builder, struct trace *trace,
                              struct event_use *uses, size_t count)
 {
@@ -90,7 +95,7 @@ static void link_event_waits(const struct builder *builder, struct trace *trace,
     sort_uses(uses, count);
     for (size_t i = 0; i < count; i++) {
         uint32_t call = uses[i].call;
-        if (builder->declared.shapes.at[trace->shape.at[call]].subtype == CALL_EVENT_RECORD)
+        if (records_event(builder, trace, call))
             *pair_map_slot(&latest_record, uses[i].event, 0) = call;
         else if (trace->link.at[call] == NONE)
             trace->link.at[call] = pair_map_get(&latest_record, uses[i].event, 0);
@@ -109,9 +114,11 @@ void link_details(struct builder *builder, uint32_t process, struct call_index *
         if (call == NONE)
             continue;
         trace->shape.at[call] = with_detail(builder, trace->shape.at[call], detail);
-        if (detail->record != 0 && detail->record != detail->correlation)
-            trace->link.at[call] =
-                call_index_find(index, trace, detail->record, trace->start.at[call]);
+        uint32_t record = call_index_find(index, trace, detail->record, trace->start.at[call]);
+        if (record != NONE && records_event(builder, trace, record) &&
+            !records_event(builder, trace, call) &&
+            trace->start.at[record] <= trace->start.at[call])
+            trace->link.at[call] = record;
         if (detail->event != 0)
             vec_push(&uses, (struct event_use){trace->start.at[call], detail->event, call});
     }

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A name of 200 bytes can demangle to 200 kB. Past this in all, names stay as they are. */
-enum { MAX_DEMANGLED_BYTES = 128 << 20 };
+/* A forged name of 200 bytes can demangle to 200 kB. Past these limits, names stay as they are. */
+enum { DEMANGLING_ALLOWANCE = 16 << 20, DEMANGLING_GROWTH = 32 };
 
 _Static_assert(sizeof(struct shape) == 72, "a shape is hashed as bytes, so it has no padding");
 
@@ -24,7 +24,9 @@ static void name_kernel(struct builder *builder, struct shape *shape)
     uint32_t *demangled = pair_map_slot(&builder->demangled, shape->name, 0);
     if (*demangled == NONE) {
         const char *name = builder_string_text(builder, shape->name);
-        bool has_budget = builder->demangled_bytes < MAX_DEMANGLED_BYTES;
+        builder->mangled_bytes += strlen(name);
+        bool has_budget = builder->demangled_bytes <
+                          DEMANGLING_ALLOWANCE + DEMANGLING_GROWTH * builder->mangled_bytes;
         char *text = has_budget ? name_demangle(name, &builder->demangled_bytes) : NULL;
         *demangled = text ? adopt_string(builder, text) : shape->name;
         *pair_map_slot(&builder->short_names, *demangled, 0) =

@@ -7,6 +7,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+enum { MAX_NAME_BYTES = 4096 };
+
 static uint32_t *slot_of(struct pair_map *map, const void *key, size_t size)
 {
     XXH128_hash_t hash = XXH3_128bits(key, size);
@@ -24,12 +26,21 @@ static char *make_label(const struct frame_text *text)
                      text->address);
 }
 
+/* Any number of stacks may share a frame, and each has its names searched. */
+static const char *bounded(char copy[MAX_NAME_BYTES], const char *name)
+{
+    size_t length = name ? strnlen(name, MAX_NAME_BYTES - 1) : 0;
+    *(char *)mempcpy(copy, name ? name : "", length) = '\0';
+    return copy;
+}
+
 uint32_t stack_writer_frame(struct stack_writer *writer, const struct frame_text *text)
 {
+    char names[3][MAX_NAME_BYTES];
     struct frame_text known = *text;
-    known.function = text->function ? text->function : "";
-    known.file = text->file ? text->file : "";
-    known.module = text->module ? text->module : "";
+    known.function = bounded(names[0], text->function);
+    known.file = bounded(names[1], text->file);
+    known.module = bounded(names[2], text->module);
     struct frame frame = {
         .address = known.line ? 0 : known.address,
         .function = builder_text(writer->builder, known.function),

@@ -56,6 +56,7 @@ struct builder {
     VEC(uint32_t) shape_of_raw;
     struct intern_table shapes;
     struct pair_map demangled;
+    uint64_t mangled_bytes;
     uint64_t demangled_bytes;
     struct pair_map short_names;
     struct pair_map processes;

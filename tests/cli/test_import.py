@@ -214,6 +214,35 @@ def test_a_report_is_exported_once_into_the_cache(nsys_report, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == [nsys_report.name, "nsys"]
 
 
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:5000], lambda data: data.replace(b"gemm", b"gems")]
+)
+def test_a_damaged_export_in_the_cache_is_made_again(damage, nsys_report, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    export = nsys_database(tmp_path / "export.db")
+    install_nsys(tmp_path, f'while [ "$1" != --output ]; do shift; done; cp "{export}" "$2"')
+    expected = report(nsys_report)
+    (cached,) = (tmp_path / "cache/gapscope").iterdir()
+    cached.write_bytes(damage(cached.read_bytes()))
+    assert report(nsys_report) == expected
+
+
+def test_a_report_opens_without_a_cache(nsys_report, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(nsys_report))
+    export = nsys_database(tmp_path / "export.db")
+    copy = f'cp "{export}" "$2"; echo "$2" >"{tmp_path}/output"'
+    install_nsys(tmp_path, f'while [ "$1" != --output ]; do shift; done; {copy}')
+    assert report(nsys_report)["counts"]["kernels"] == 1
+    assert not os.path.exists(os.path.dirname((tmp_path / "output").read_text()))
+
+
+def test_an_export_older_than_its_report_gets_a_warning(nsys_report, tmp_path):
+    export = nsys_database(nsys_report.with_suffix(".sqlite"))
+    assert "later run" not in " ".join(report(tmp_path)["warnings"])
+    os.utime(export, (1e9, 1e9))
+    assert "later run" in " ".join(report(tmp_path)["warnings"])
+
+
 def test_a_failed_export_passes_on_the_reason(nsys_report, tmp_path):
     install_nsys(tmp_path, "printf 'Version\\nis too new\\n' >&2; exit 1")
     assert (

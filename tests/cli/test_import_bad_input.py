@@ -7,6 +7,7 @@ import resource
 import sqlite3
 import zlib
 
+import made_gaps as made
 import pytest
 from harness import SANITIZED, gapscope, report
 from made_traces import kineto, nsys_database
@@ -166,3 +167,64 @@ def test_a_gzip_bomb_is_refused(unit, tmp_path):
     megabyte = packer.compress(unit * ((1 << 20) // len(unit))) + packer.flush()
     bomb = gzip.compress(b'{"traceEvents":[') + megabyte * 4000
     assert re.search("limit of|-fold", refusal(written(tmp_path, bomb)))
+
+
+def events(megabytes):
+    return made.body([made.kernel()]) + made.body([made.record(19)]) * (megabytes << 19)
+
+
+@pytest.mark.parametrize(
+    ("forged", "cause"),
+    [
+        ({"body_bytes": 2**32 - 1}, "impossible size"),
+        ({"stored": made.compressed(events(3))}, "impossible size"),
+        ({"stored": made.compressed(events(100)), "body_bytes": 1000}, "does not decompress"),
+    ],
+)
+def test_a_forged_chunk_is_refused(forged, cause, tmp_path):
+    chunk = made.chunk(events(3), made.FRESH, **forged)
+    assert cause in refusal(written(tmp_path, made.announce() + chunk * 20))
+
+
+def test_gzip_does_not_multiply_what_a_recording_may_grow(tmp_path):
+    chunk = made.chunk(events(1), made.FRESH)
+    assert "4-fold" in refusal(written(tmp_path, gzip.compress(made.announce() + chunk * 400)))
+
+
+def test_names_that_demangle_to_megabytes_stay_mangled(tmp_path):
+    doublings = "".join(f"S0_IS{digit}_S{digit}_E" for digit in "0123456789ABC")
+    kernels = [made.kernel(f"_Z6f{i:05}1A1B{doublings}") for i in range(20_000)]
+    data = made.run([*kernels, made.event(0, 1, 1), made.event(len(kernels) - 1, 9, 2)])
+    result = report(written(tmp_path, data), preexec_fn=under_caps)
+    assert [kernel["name"][:9] for kernel in result["kernels"]] == ["_Z6f19999", "f00000(A,"]
+
+
+ROWS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 30000) INSERT INTO"
+LONG_NAME = "UPDATE StringIds SET value = replace(hex(zeroblob(500000)), '0', ',') WHERE id = 12;"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        f"{LONG_NAME} {ROWS} NVTX_EVENTS SELECT i, i + 1, 59, NULL, 12, 1 FROM n",
+        f"{LONG_NAME} {ROWS} CUDA_CALLCHAINS SELECT i, 12, i, 0, 0 FROM n",
+        f"{ROWS} OSRT_API (start) SELECT 0 FROM n; ALTER TABLE OSRT_API ADD textId DEFAULT "
+        f"'{' ' * 500_000}'",
+    ],
+    ids=["labels", "frames", "default"],
+)
+def test_a_long_text_that_every_row_repeats_is_refused(change, tmp_path):
+    assert "repeat long texts" in refusal(nsys_database(tmp_path / "bomb.db", change))
+
+
+def test_a_view_that_passes_for_a_table_is_not_run(tmp_path):
+    change = """
+        DROP TABLE OSRT_API;
+        CREATE VIEW OSRT_API AS WITH RECURSIVE t(start) AS (SELECT 1 UNION ALL SELECT start FROM t)
+            SELECT start FROM t WHERE start = 0;
+        PRAGMA writable_schema = ON;
+        INSERT INTO sqlite_master VALUES
+            ('table', 'OSRT_API', 'OSRT_API', 2, 'CREATE TABLE IF NOT EXISTS OSRT_API(start)')
+    """
+    path = nsys_database(tmp_path / "view.db", change)
+    assert report(path, preexec_fn=under_caps)["counts"]["kernels"] == 1

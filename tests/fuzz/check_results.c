@@ -90,7 +90,8 @@ static int check_number(void *context, const char *digits, size_t length)
 {
     const char *key = ((struct key *)context)->text;
     bool is_instant = ends_with(key, "start_ns") || ends_with(key, "end_ns") ||
-                      strcmp(key, "time_ns") == 0 || ends_with(key, "at_ns") || strstr(key, "epoch");
+                      strcmp(key, "time_ns") == 0 || ends_with(key, "at_ns") ||
+                      strstr(key, "epoch");
     bool is_amount = ends_with(key, "_ns") || ends_with(key, "bytes") || strcmp(key, "dur") == 0;
     if (is_amount && !is_instant && *digits == '-')
         fprintf(stderr, "\"%s\": %.*s\n", key, (int)length, digits);

@@ -57,8 +57,11 @@ static void check_links(const struct trace *trace)
         REQUIRE(trace->start.at[trace_first_op(trace, call)] <= trace->start.at[op]);
         REQUIRE(next == NONE || trace->start.at[next] >= trace->start.at[op]);
     }
-    for (uint32_t call = trace->totals.op_count; trace_is_call(trace, call); call++)
-        REQUIRE(trace_event_record(trace, call) != call);
+    for (uint32_t call = trace->totals.op_count; trace_is_call(trace, call); call++) {
+        uint32_t record = trace_event_record(trace, call);
+        REQUIRE(record == NONE || trace_event_record(trace, record) == NONE);
+        REQUIRE(record == NONE || trace->start.at[record] <= trace->start.at[call]);
+    }
 }
 
 static void check_tables(const struct trace *trace)

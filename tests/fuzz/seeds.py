@@ -45,7 +45,10 @@ def database_seeds(tool):
     parts = {name: {name, partners.get(name, "CUPTI_ACTIVITY_KIND_KERNEL")} for name in tables}
     for name, kept in {"whole": set(tables), **parts}.items():
         drops = "".join(f"DROP TABLE {table};" for table in sorted(set(tables) - kept - always))
-        with tempfile.NamedTemporaryFile() as file, closing(sqlite3.connect(":memory:")) as database:
+        with (
+            tempfile.NamedTemporaryFile() as file,
+            closing(sqlite3.connect(":memory:")) as database,
+        ):
             database.executescript(f"PRAGMA page_size = 512; {script} {drops}")
             database.execute("VACUUM INTO ?", [file.name])
             yield f"{tool}_{name}", file.read()

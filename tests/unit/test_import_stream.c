@@ -107,6 +107,37 @@ TEST(a_file_is_followed_from_before_it_exists_to_its_end)
     follower_free(follower);
 }
 
+static void append_kernel_at(const char *path, int64_t start, uint32_t sequence)
+{
+    RECORD(event, RECORD_EVENT, 2 * VARINT_MAX_BYTES);
+    record_stamp(&event, start, 0);
+    append(path, seal(&event, 1, 0, sequence));
+}
+
+static bool warns_of_separate_runs(struct follower *follower)
+{
+    struct trace *trace;
+    struct error error;
+    assert_true(follower_poll(follower, NULL, &trace, &error));
+    bool warns = false;
+    for (size_t i = 0; i < trace->warnings.count; i++)
+        warns |= strstr(trace_string(trace, trace->warnings.at[i]), "separate runs") != NULL;
+    trace_free(trace);
+    return warns;
+}
+
+TEST(ranks_that_come_to_overlap_lose_their_warning)
+{
+    begin_file("early.gaps", 1);
+    begin_file("late.gaps", 0);
+    append("late.gaps", kernel_chunk(5));
+    struct follower *follower = follower_new((const char *[]){"early.gaps", "late.gaps"}, 2);
+    assert_true(warns_of_separate_runs(follower));
+    append_kernel_at("early.gaps", 9000, 1);
+    assert_false(warns_of_separate_runs(follower));
+    follower_free(follower);
+}
+
 TEST(a_file_that_is_replaced_or_goes_on_after_its_end_is_read_afresh)
 {
     begin_file("live.gaps", 2);
@@ -220,6 +251,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_file_is_followed_from_before_it_exists_to_its_end),
+        cmocka_unit_test(ranks_that_come_to_overlap_lose_their_warning),
         cmocka_unit_test(a_file_that_is_replaced_or_goes_on_after_its_end_is_read_afresh),
         cmocka_unit_test(a_followed_folder_gains_files),
         cmocka_unit_test(a_gzipped_recording_comes_through_standard_input),

@@ -1,0 +1,54 @@
+"""The fuzzers' seeds and findings, taken every way with the fuzzers' checks."""
+
+import json
+import subprocess
+
+import made_gaps as made
+import pytest
+from fuzz import seeds
+from harness import BUILD
+from made_gaps import event, record, signed
+
+FAR = 2**62 - 10**18 - 10  # nearly the latest time that a made process can have
+EARLY = -(2**60) - 10**18 + 10
+
+
+def replay(*paths):
+    command = [BUILD / "tests/fuzz/replay", *paths]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+    assert result.returncode == 0, result.stderr
+
+
+def test_the_seeds(tmp_path):
+    seeds.write(tmp_path)
+    replay(*tmp_path.glob("*/*"))
+
+
+def calls(*rows):
+    """A PyTorch trace of calls: name, start, duration, correlation id, the awaited record's."""
+    common = {"ph": "X", "cat": "cuda_runtime", "pid": 1, "tid": 1}
+    keys = "correlation", "wait_on_cuda_event_record_corr_id"
+    events = [
+        {**common, "name": name, "ts": at, "dur": length, "args": dict(zip(keys, ids, strict=True))}
+        for name, at, length, *ids in rows
+    ]
+    return json.dumps(events).encode()
+
+
+FINDINGS = {
+    "a wait for a record inside it": calls(
+        ("cudaStreamWaitEvent", 1, 9, 1, 2), ("cudaEventRecord", 2, 1, 2, 0)
+    ),
+    "a wait for a later record": calls(
+        ("cudaStreamWaitEvent", 1, 1, 1, 2), ("cudaEventRecord", 5, 1, 2, 1)
+    ),
+    "a loss that ends before it starts": made.run(made.WORK, [record(22, 2**63 - 1, at=10**6)]),
+    "a loss long before the first event": made.run(made.WORK, [record(22, 1, at=EARLY)]),
+    "a submit time long before": made.run([made.kernel(), event(0, FAR, 1, signed(2**63 - 1), 0)]),
+}
+
+
+@pytest.mark.parametrize("name", FINDINGS)
+def test_finding(name, tmp_path):
+    (tmp_path / "input").write_bytes(FINDINGS[name])
+    replay(tmp_path / "input")
