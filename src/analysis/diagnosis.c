@@ -39,13 +39,18 @@ static enum dialect guess_dialect(const struct trace *trace)
 
 static bool run_passes(const struct analysis *analysis)
 {
-    if (!find_gaps(analysis) || !index_queues(analysis) || !find_waits(analysis) ||
-        !find_causes(analysis))
+    index_processes(analysis);
+    if (!find_gaps(analysis))
+        return false;
+    find_blind_spots(analysis);
+    sum_threads(analysis);
+    if (!index_queues(analysis) || !find_waits(analysis) || !find_causes(analysis))
         return false;
     index_gaps(analysis);
     cost_waits(analysis);
     sum_stream_waits(analysis);
     measure_links(analysis);
+    index_launch_lines(analysis);
     return find_findings(analysis);
 }
 
@@ -65,12 +70,16 @@ void diagnosis_visit_arrays(struct diagnosis *diagnosis, vec_visitor *visit, voi
     vec_visit(&diagnosis->devices, visit, context);
     vec_visit(&diagnosis->streams, visit, context);
     vec_visit(&diagnosis->device_order, visit, context);
+    vec_visit(&diagnosis->processes, visit, context);
+    vec_visit(&diagnosis->process_threads, visit, context);
+    vec_visit(&diagnosis->process_losses, visit, context);
+    vec_visit(&diagnosis->launch_lines, visit, context);
     vec_visit(&diagnosis->gaps, visit, context);
     vec_visit(&diagnosis->longest_gaps, visit, context);
     vec_visit(&diagnosis->gap_sums, visit, context);
     vec_visit(&diagnosis->gap_peaks, visit, context);
     vec_visit(&diagnosis->blind_spots, visit, context);
-    vec_visit(&diagnosis->unowned_overhead, visit, context);
+    vec_visit(&diagnosis->thread_sums, visit, context);
     vec_visit(&diagnosis->stream_queues.arrivals, visit, context);
     vec_visit(&diagnosis->stream_queues.peaks, visit, context);
     vec_visit(&diagnosis->device_queues.arrivals, visit, context);

@@ -11,6 +11,7 @@
 #include "analysis/findings.h"
 #include "analysis/gaps.h"
 #include "analysis/occupancy.h"
+#include "analysis/processes.h"
 #include "analysis/queue.h"
 #include "analysis/waits.h"
 #include "base/progress.h"
@@ -30,12 +31,14 @@ struct device_diagnosis {
     int64_t end;   /* of its last: what follows is the tail */
     int64_t idle;
     int64_t causes[CAUSE_COUNT]; /* sums to `idle` */
+    int64_t unrecorded;          /* the part of the unknown idle time that lies in blind spots */
     struct sm_fill fill;
     double pinned_bandwidth; /* the best of its large pinned copies, in bytes a second; or 0 */
     uint32_t first_gap;      /* in diagnosis.gaps */
     uint32_t gap_count;
     uint32_t first_op; /* in diagnosis.device_order */
     uint32_t op_count;
+    uint32_t first_kernel; /* or graph; or NONE */
     uint32_t first_blind_spot;
     uint32_t blind_spot_count;
 };
@@ -46,14 +49,22 @@ struct stream_diagnosis {
 };
 
 struct diagnosis_totals {
-    int64_t start; /* of the first operation on any device */
-    int64_t span;  /* from there to the end of the last; severity is judged against this */
+    int64_t start;         /* of the first operation on any device */
+    int64_t span;          /* from there to the end of the last */
+    int64_t recorded_span; /* less the longest device's `unrecorded`; savings are shares of it */
     /* The span as replayed unchanged, and the two Amdahl bounds on it. */
     int64_t replayed_span;
     int64_t span_without_idle;
     int64_t span_with_instant_kernels;
     uint32_t dialect;    /* enum dialect */
     bool replay_sampled; /* the trace is so long that savings are scaled up from parts of it */
+};
+
+/* From this operation on, launches of its shape on its stream were last seen to have this line. */
+struct launch_line {
+    uint32_t shape;
+    uint32_t op;
+    uint32_t line;
 };
 
 struct diagnosis {
@@ -63,12 +74,17 @@ struct diagnosis {
     VEC(struct stream_diagnosis) streams; /* as trace.streams */
     VEC(uint32_t) device_order;           /* all operations, by device and then start */
 
+    VEC(struct process_diagnosis) processes; /* as trace.processes */
+    VEC(uint32_t) process_threads;
+    VEC(struct loss) process_losses;      /* by process and then time; they do not overlap */
+    VEC(struct launch_line) launch_lines; /* by shape and then operation */
+
     VEC(struct gap) gaps;       /* by device and then time */
     VEC(uint32_t) longest_gaps; /* longest first; at most MAX_LONGEST_GAPS */
     VEC(struct gap_sums) gap_sums;
     VEC(struct gap_peaks) gap_peaks;
-    VEC(struct blind_spot) blind_spots; /* by device and then time */
-    VEC(uint32_t) unowned_overhead;     /* per process: a lane of overhead of no thread, or NONE */
+    VEC(struct blind_spot) blind_spots;  /* by device and then time */
+    VEC(struct thread_sums) thread_sums; /* by thread and then time */
 
     struct queue_index stream_queues;
     struct queue_index device_queues;

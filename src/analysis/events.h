@@ -4,6 +4,7 @@
 
 #include "base/affix.h"
 #include "base/arith.h"
+#include "base/bisect.h"
 #include "model/lanes.h"
 
 #include <string.h>
@@ -21,6 +22,15 @@
 
 /* The driver stages a pageable upload of up to this size without blocking. */
 enum { SMALL_COPY_BYTES = 64 << 10 };
+
+/* Names are read for every event that has them, so only this much of one is. */
+enum { NAME_BYTES_READ = 512 };
+
+/* Where the start of a name holds `part`, or NULL. */
+static inline const char *name_has(const char *name, const char *part)
+{
+    return memmem(name, strnlen(name, NAME_BYTES_READ), part, strlen(part));
+}
 
 /* As PyTorch names them, or PyProf. */
 static inline bool is_torch_operator(const char *name)
@@ -62,6 +72,28 @@ static inline const struct lane *thread_lane(const struct trace *trace, uint32_t
 {
     struct lane_span span = trace->threads.at[thread].lanes[kind];
     return depth < span.count ? &trace->lanes.at[span.first + depth] : NULL;
+}
+
+static inline bool stream_lane_before(const struct trace *trace, uint32_t lane, uint32_t device,
+                                      uint32_t process)
+{
+    if (trace->lanes.at[lane].kind != LANE_STREAM)
+        return false;
+    const struct stream *stream = &trace->streams.at[trace->lanes.at[lane].owner];
+    return stream->device == device ? stream->process < process : stream->device < device;
+}
+
+/* The lanes of one process's streams on a device, or with NONE of all processes'. */
+static inline struct lane_span stream_lanes(const struct trace *trace, uint32_t device,
+                                            uint32_t process)
+{
+    uint32_t count = (uint32_t)trace->lanes.count;
+    uint32_t first =
+        BISECT(i, 0, count, stream_lane_before(trace, i, device, process == NONE ? 0 : process));
+    uint32_t stop =
+        BISECT(i, first, count,
+               stream_lane_before(trace, i, device, process == NONE ? NONE : process + 1));
+    return (struct lane_span){first, stop - first};
 }
 
 static inline bool class_submits(enum call_class class)

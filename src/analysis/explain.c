@@ -69,11 +69,12 @@ void say_thread_activity(struct prose *prose, const struct trace *trace, struct 
     hot_profile_free(profile);
 }
 
-void say_call_and_place(struct prose *prose, const struct trace *trace, uint32_t call)
+void say_call_and_place(struct prose *prose, const struct trace *trace,
+                        const struct diagnosis *diagnosis, uint32_t call)
 {
     bool has_line = call_line(trace, call) != NO_STRING;
     say(prose, "%s %s", trace_name(trace, call), has_line ? "at " : "(");
-    say_and_free(prose, where_event(trace, call));
+    say_and_free(prose, where_call(trace, diagnosis, call));
     say(prose, "%s", has_line ? "" : ")");
 }
 
@@ -99,7 +100,7 @@ static void tell_host(struct telling *telling)
     const struct wait *wait = telling->highlights.wait;
     if (wait) {
         say(prose, "The queue was empty after ");
-        say_call_and_place(prose, trace, wait->call);
+        say_call_and_place(prose, trace, telling->diagnosis, wait->call);
     } else {
         say(prose, "The queue ran empty");
     }
@@ -137,19 +138,14 @@ static void tell_call(struct telling *telling)
     if (telling->highlights.call_time <= telling->idle.causes[cause] / 10)
         return;
     say(prose, " %s of the gap was in ", DURATION(telling->highlights.call_time));
-    say_call_and_place(prose, telling->trace, telling->highlights.call);
+    say_call_and_place(prose, telling->trace, telling->diagnosis, telling->highlights.call);
     say(prose, ".");
 }
 
 static bool is_first_kernel(const struct telling *telling)
 {
-    const struct diagnosis *diagnosis = telling->diagnosis;
-    const uint32_t *op =
-        &diagnosis->device_order
-             .at[diagnosis->devices.at[gap_device(telling->trace, telling->gap)].first_op];
-    while (*op != telling->gap->next && !op_computes(telling->trace, *op))
-        op++;
-    return *op == telling->gap->next && op_computes(telling->trace, *op);
+    uint32_t device = gap_device(telling->trace, telling->gap);
+    return telling->diagnosis->devices.at[device].first_kernel == telling->gap->next;
 }
 
 static void tell_launch(struct telling *telling)
@@ -181,13 +177,12 @@ static void tell_unknown(struct telling *telling)
             trace->processes.at[call_process(trace, telling->launch)].pid, telling->next,
             DURATION(unborn));
     else if (dependency && dependency->reason == HOLD_UNKNOWN)
-        say_hold(&telling->prose, trace, telling->gap->next, HOLD_UNKNOWN, NONE);
-    else if (trace_first_op(trace, telling->launch) != telling->gap->next)
+        say_hold(&telling->prose, trace, telling->diagnosis, telling->gap->next, HOLD_UNKNOWN,
+                 NONE);
+    else
         say(&telling->prose,
             "%s is a later part of one launch, and the trace does not hold what it depends on.",
             telling->next);
-    else
-        say(&telling->prose, "Records were lost here, so the GPU may have been busy.");
 }
 
 static void tell(struct telling *telling)
@@ -200,9 +195,11 @@ static void tell(struct telling *telling)
     case CAUSE_LAUNCH:
         return tell_launch(telling);
     case CAUSE_QUEUE:
-        return say_hold(&telling->prose, telling->trace, next, HOLD_QUEUE, NONE);
+        return say_hold(&telling->prose, telling->trace, telling->diagnosis, next, HOLD_QUEUE,
+                        NONE);
     case CAUSE_DEPENDENCY:
-        return say_hold(&telling->prose, telling->trace, next, dependency->reason, dependency->on);
+        return say_hold(&telling->prose, telling->trace, telling->diagnosis, next,
+                        dependency->reason, dependency->on);
     case CAUSE_UNKNOWN:
         return tell_unknown(telling);
     default:
@@ -215,6 +212,10 @@ char *explain_gap(const struct trace *trace, const struct diagnosis *diagnosis,
 {
     uint32_t launch = op_launch(trace, gap->next);
     const char *next = trace_short_name(trace, gap->next);
+    int64_t unrecorded = gap_unrecorded(trace, diagnosis, gap);
+    struct idle_time idle = gap_causes(trace, diagnosis, gap);
+    if (gap->cause == CAUSE_UNKNOWN && unrecorded >= idle.causes[CAUSE_UNKNOWN] - unrecorded)
+        return xstrdup("Records were lost or not taken here, so the GPU may have been busy.");
     if (launch == NONE)
         return xasprintf("The trace holds no launch for %s, so it cannot say what held it back.",
                          next);
@@ -222,7 +223,7 @@ char *explain_gap(const struct trace *trace, const struct diagnosis *diagnosis,
         .trace = trace,
         .diagnosis = diagnosis,
         .gap = gap,
-        .idle = gap_causes(trace, diagnosis, gap),
+        .idle = idle,
         .highlights = gap_highlights(trace, diagnosis, gap, launch),
         .launch = launch,
         .tid = trace->threads.at[call_thread(trace, launch)].tid,

@@ -30,7 +30,8 @@ uint32_t flushing_call(const struct trace *trace, uint32_t op)
                : NONE;
 }
 
-static void say_queue_hold(struct prose *prose, const struct trace *trace, uint32_t op)
+static void say_queue_hold(struct prose *prose, const struct trace *trace,
+                           const struct diagnosis *diagnosis, uint32_t op)
 {
     struct op_phases phases = op_phases(trace, op);
     uint32_t flush = flushing_call(trace, op);
@@ -42,12 +43,12 @@ static void say_queue_hold(struct prose *prose, const struct trace *trace, uint3
         say(prose, " It started just as the thread called ");
     else
         say(prose, " The driver held it back for %s, until ", DURATION(phases.in_driver));
-    say_call_and_place(prose, trace, flush);
+    say_call_and_place(prose, trace, diagnosis, flush);
     say(prose, ".");
 }
 
-void say_hold(struct prose *prose, const struct trace *trace, uint32_t op, enum hold_reason reason,
-              uint32_t on)
+void say_hold(struct prose *prose, const struct trace *trace, const struct diagnosis *diagnosis,
+              uint32_t op, enum hold_reason reason, uint32_t on)
 {
     say(prose, "%s ", trace_short_name(trace, op));
     switch (reason) {
@@ -65,7 +66,7 @@ void say_hold(struct prose *prose, const struct trace *trace, uint32_t op, enum 
         return say(prose, ", because the legacy default stream and blocking streams take turns.");
     case HOLD_CALLBACK:
         say(prose, "waited for the host function of ");
-        say_call_and_place(prose, trace, on);
+        say_call_and_place(prose, trace, diagnosis, on);
         return say(prose, ".");
     case HOLD_OTHER_WORK:
         say(prose, "started as soon as ");
@@ -73,7 +74,7 @@ void say_hold(struct prose *prose, const struct trace *trace, uint32_t op, enum 
         return say(prose, " ended: it needed the same SMs or copy engine, or waited for it in a "
                           "way that the trace does not record.");
     case HOLD_QUEUE:
-        return say_queue_hold(prose, trace, op);
+        return say_queue_hold(prose, trace, diagnosis, op);
     default:
         return say(prose, "started late, and the trace does not hold what it waited for.");
     }
@@ -95,7 +96,7 @@ char *explain_stream_wait(const struct trace *trace, const struct diagnosis *dia
     if (busy > 0)
         say(&prose, ", with the GPU busy for %s of that", SHARE(busy, duration));
     say(&prose, ". ");
-    say_hold(&prose, trace, op, wait.reason, wait.on);
+    say_hold(&prose, trace, diagnosis, op, wait.reason, wait.on);
     return prose_finish(&prose);
 }
 

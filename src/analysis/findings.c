@@ -63,8 +63,8 @@ static void say_place_of_blame(struct prose *prose, const struct subject *subjec
     if (subject->finding->line != NO_STRING)
         say(prose, "%s", trace_string(subject->trace, subject->finding->line));
     else
-        say_and_free(
-            prose, where_event(subject->trace, blamed_event(subject->diagnosis, subject->finding)));
+        say_and_free(prose, where_call(subject->trace, subject->diagnosis,
+                                       blamed_event(subject->diagnosis, subject->finding)));
 }
 
 char *finding_where(const struct trace *trace, const struct diagnosis *diagnosis,
@@ -112,7 +112,7 @@ char *explain_price(const struct diagnosis *diagnosis, const struct finding *fin
         say(&prose, "%s the span would be no shorter.", rule->fixed);
     else
         say(&prose, "%s the span would be about %s shorter.", rule->fixed,
-            SHARE(finding->saving_alone, diagnosis->totals.span));
+            SHARE(finding->saving_alone, diagnosis->totals.recorded_span));
     return prose_finish(&prose);
 }
 

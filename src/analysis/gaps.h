@@ -66,7 +66,7 @@ struct idle_time {
 /* CAUSE_UNKNOWN where there is no idle time. */
 enum cause idle_main_cause(const struct idle_time *idle);
 
-/* The exact split of the part of a gap within [from, to). It walks the calls made in that part. */
+/* The exact split of the part of a gap within [from, to). It may walk the calls made in it. */
 struct idle_time gap_causes_within(const struct trace *trace, const struct diagnosis *diagnosis,
                                    const struct gap *gap, int64_t from, int64_t to);
 
@@ -103,10 +103,33 @@ uint32_t gap_find_first(const struct trace *trace, const struct diagnosis *diagn
 uint32_t gap_find_last(const struct trace *trace, const struct diagnosis *diagnosis, uint32_t first,
                        uint32_t stop, struct gap_filter filter);
 
-/* A time in which records of a device were lost, so that it may have been busy. */
+/* A time in which records of a device were lost or not taken, so that it may have been busy. */
 struct blind_spot {
     int64_t start;
     int64_t end;
+    int64_t before; /* the length of the device's earlier ones */
+};
+
+/* The device's first blind spot that ends after `time`, or one past its last. */
+uint32_t blind_spot_first_ending(const struct diagnosis *diagnosis, uint32_t device, int64_t time);
+
+/* The part of [from, to), or of a gap, that lies in blind spots: nobody's fault. O(log n). */
+int64_t blind_between(const struct diagnosis *diagnosis, uint32_t device, int64_t from, int64_t to);
+int64_t gap_unrecorded(const struct trace *trace, const struct diagnosis *diagnosis,
+                       const struct gap *gap);
+
+/* Whether that is most of it. */
+static inline bool gap_is_unrecorded(const struct trace *trace, const struct diagnosis *diagnosis,
+                                     const struct gap *gap)
+{
+    return gap_unrecorded(trace, diagnosis, gap) > gap_duration(trace, gap) / 2;
+}
+
+/* What a thread had spent its time on by `time`. Only those that feed many devices have these. */
+struct thread_sums {
+    int64_t time;
+    int64_t causes[CAUSE_COUNT];
+    uint32_t thread;
 };
 
 /* The idle time of all gaps before every GAPS_PER_SUM-th, by largest cause. */

@@ -216,24 +216,12 @@ static void examine_call(struct tracker *tracker, uint32_t call)
         order_note_call(&tracker->order, call);
 }
 
-static void find_unowned_overhead(const struct trace *trace, struct diagnosis *diagnosis)
-{
-    for (size_t i = 0; i < trace->processes.count; i++)
-        vec_push(&diagnosis->unowned_overhead, NONE);
-    for (size_t i = 0; i < trace->threads.count; i++) {
-        const struct thread *thread = &trace->threads.at[i];
-        if (thread->lanes[LANE_OVERHEAD].count > 0 && thread->tid == 0)
-            diagnosis->unowned_overhead.at[thread->process] = thread->lanes[LANE_OVERHEAD].first;
-    }
-}
-
 bool find_waits(const struct analysis *analysis)
 {
     const struct trace *trace = analysis->trace;
     struct diagnosis *diagnosis = analysis->diagnosis;
     struct tracker tracker;
     struct walk walk;
-    find_unowned_overhead(trace, diagnosis);
     tracker_init(&tracker, analysis);
     walk_init(&walk, trace);
     uint32_t event = walk_next(&walk);

@@ -1,4 +1,5 @@
 libcore_a_SOURCES += \
+    src/analysis/blind_spots.c \
     src/analysis/causes.c \
     src/analysis/diagnosis.c \
     src/analysis/diagnosis.h \
@@ -28,6 +29,8 @@ libcore_a_SOURCES += \
     src/analysis/place.c \
     src/analysis/place.h \
     src/analysis/pricing.c \
+    src/analysis/processes.c \
+    src/analysis/processes.h \
     src/analysis/prose.c \
     src/analysis/prose.h \
     src/analysis/queue.c \
@@ -81,6 +84,8 @@ libcore_a_SOURCES += \
     src/analysis/summary_totals.h \
     src/analysis/summary_usage.c \
     src/analysis/summary_usage.h \
+    src/analysis/thread_causes.c \
+    src/analysis/thread_causes.h \
     src/analysis/tracker.c \
     src/analysis/tracker.h \
     src/analysis/waits.c \
@@ -91,8 +96,17 @@ libcore_a_SOURCES += \
     src/analysis/where.h
 
 check_PROGRAMS += \
+    tests/unit/test_advice \
+    tests/unit/test_blind_spots \
     tests/unit/test_diagnosis \
     tests/unit/test_occupancy \
+    tests/unit/test_odd_shapes \
     tests/unit/test_replay \
     tests/unit/test_rules \
     tests/unit/test_summary
+
+check_PROGRAMS += tests/bench/odd_shapes
+
+bench-shapes: tests/bench/odd_shapes
+	tests/bench/odd_shapes
+PHONY_TARGETS += bench-shapes

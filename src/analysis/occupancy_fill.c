@@ -1,8 +1,7 @@
 /* A device's SM fill: a sweep over the starts and ends of its kernels, on all streams at once. */
 #include "analysis/occupancy.h"
 
-#include "base/arith.h"
-#include "model/lanes.h"
+#include "analysis/events.h"
 
 #include <stdio.h>
 
@@ -99,12 +98,11 @@ struct sm_fill device_sm_fill(const struct trace *trace, uint32_t device)
     struct sweep sweep = {.trace = trace, .params = &trace->devices.at[device].params};
     if (sweep.params->value[DEVICE_SM_COUNT] <= 0)
         return (struct sm_fill){0};
-    for (size_t i = 0; i < trace->streams.count; i++) {
-        const struct stream *stream = &trace->streams.at[i];
-        const struct lane *lane = stream->lane == NONE ? NULL : &trace->lanes.at[stream->lane];
-        if (stream->device == device && lane && lane->count > 0)
-            heap_push(&sweep,
-                      (struct edge){trace->start.at[lane->first], lane->first, lane_stop(lane)});
+    struct lane_span streams = stream_lanes(trace, device, NONE);
+    for (uint32_t i = streams.first; i < streams.first + streams.count; i++) {
+        const struct lane *lane = &trace->lanes.at[i];
+        heap_push(&sweep,
+                  (struct edge){trace->start.at[lane->first], lane->first, lane_stop(lane)});
     }
     while (sweep.heap.count > 0) {
         struct edge edge = heap_pop(&sweep);

@@ -17,7 +17,10 @@ static inline bool analysis_goes_on(const struct analysis *analysis, const char 
     return done % 65536 != 0 || progress_update(analysis->progress, stage, done, total);
 }
 
+void index_processes(const struct analysis *analysis);
 bool find_gaps(const struct analysis *analysis);
+void find_blind_spots(const struct analysis *analysis);
+void sum_threads(const struct analysis *analysis);
 bool index_queues(const struct analysis *analysis);
 bool find_waits(const struct analysis *analysis);
 bool find_causes(const struct analysis *analysis);
@@ -25,6 +28,7 @@ void index_gaps(const struct analysis *analysis);
 void cost_waits(const struct analysis *analysis);
 void sum_stream_waits(const struct analysis *analysis);
 void measure_links(const struct analysis *analysis);
+void index_launch_lines(const struct analysis *analysis);
 bool find_findings(const struct analysis *analysis);
 
 #endif

@@ -1,5 +1,7 @@
 #include "analysis/pauses.h"
 
+enum { EVENTS_TO_HORIZON = 16 };
+
 bool is_operator_dispatch(const struct trace *trace, int64_t from, uint32_t call)
 {
     int64_t middle = from + (trace->start.at[call] - from) / 2;
@@ -27,8 +29,12 @@ int64_t tracer_time_before(const struct trace *trace, int64_t from, uint32_t cal
 struct pause pause_before(const struct trace *trace, const struct diagnosis *diagnosis,
                           uint32_t call, int64_t since)
 {
+    if (diagnosis->process_losses.count > 0)
+        since = max64(
+            since, process_seen_since(diagnosis, call_process(trace, call), trace->start.at[call]));
     struct pause pause = {since, max64(since, trace->start.at[call]), call, call};
-    for (uint32_t earlier; (earlier = event_before(trace, pause.first)) != NONE;
+    for (uint32_t earlier; trace->start.at[pause.first] > since &&
+                           (earlier = event_before(trace, pause.first)) != NONE;
          pause.first = earlier) {
         if (trace->end.at[earlier] <= since || !call_is_minor(trace, earlier) ||
             (class_is_query(call_class_of(trace, earlier)) && wait_of_call(diagnosis, earlier))) {
@@ -37,6 +43,26 @@ struct pause pause_before(const struct trace *trace, const struct diagnosis *dia
         }
     }
     return pause;
+}
+
+/* The start of the event that is a few before `event`, or 0. */
+static int64_t horizon_on(const struct trace *trace, const struct lane *lane, uint32_t event)
+{
+    return event - lane->first > EVENTS_TO_HORIZON ? trace->start.at[event - EVENTS_TO_HORIZON] : 0;
+}
+
+int64_t gap_horizon(const struct trace *trace, const struct diagnosis *diagnosis,
+                    const struct gap *gap, uint32_t launch)
+{
+    int64_t horizon = horizon_on(trace, trace_lane(trace, launch), launch);
+    /* The launch can come after the gap, where the clocks disagree. */
+    if (!feeds_many_devices(&diagnosis->processes.at[call_process(trace, launch)]))
+        return horizon > gap_end(trace, gap) ? horizon : 0;
+    const struct lane *overhead = thread_lane(trace, call_thread(trace, launch), LANE_OVERHEAD, 0);
+    if (!overhead)
+        return horizon;
+    uint32_t after = lane_first_starting(trace, overhead, trace->start.at[launch]);
+    return max64(horizon, horizon_on(trace, overhead, after));
 }
 
 static const struct wait *costlier_wait(const struct diagnosis *diagnosis, const struct gap *gap,
@@ -51,12 +77,12 @@ static const struct wait *costlier_wait(const struct diagnosis *diagnosis, const
 struct gap_highlights gap_highlights(const struct trace *trace, const struct diagnosis *diagnosis,
                                      const struct gap *gap, uint32_t launch)
 {
-    int64_t from = gap_start(trace, gap);
     int64_t to = gap_end(trace, gap);
+    int64_t from = max64(gap_start(trace, gap), gap_horizon(trace, diagnosis, gap, launch));
     struct gap_highlights found = {.pause = {from, from, launch, launch}, .call = NONE};
-    for (uint32_t call = launch; call != NONE;) {
+    for (uint32_t call = launch, later = NONE; call != NONE;) {
         found.wait = costlier_wait(diagnosis, gap, call, found.wait);
-        if (trace->end.at[call] <= from)
+        if (trace->end.at[call] <= from || (later != NONE && trace->start.at[later] <= from))
             break;
         int64_t time = overlap64(trace->start.at[call], trace->end.at[call], from, to);
         if (time > found.call_time) {
@@ -68,9 +94,8 @@ struct gap_highlights gap_highlights(const struct trace *trace, const struct dia
         if (pause.end - pause.start > found.pause.end - found.pause.start)
             found.pause = pause;
         const struct wait *poll = wait_of_call(diagnosis, call);
-        found.call_count += call - pause.first + 1;
-        call =
-            event_before(trace, poll && poll->kind == WAIT_POLL ? poll->first_call : pause.first);
+        later = poll && poll->kind == WAIT_POLL ? poll->first_call : pause.first;
+        call = event_before(trace, later);
     }
     return found;
 }

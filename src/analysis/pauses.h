@@ -30,7 +30,7 @@ static inline bool call_is_minor(const struct trace *trace, uint32_t call)
     enum call_class class = call_class_of(trace, call);
     return (class == CALL_OTHER || class_is_query(class) || class == CALL_EVENT_RECORD ||
             class == CALL_STREAM_WAIT_EVENT) &&
-           trace_duration(trace, call) <= 10 * SLOW_CALL;
+           trace_duration(trace, call) <= 10 * SLOW_CALL && trace_first_op(trace, call) == NONE;
 }
 
 /* The time from one call that matters to the next. */
@@ -41,16 +41,22 @@ struct pause {
     uint32_t last;  /* the call that ends it */
 };
 
-/* The pause that ends at `call`, as far back as `since`. */
+/* The pause that ends at `call`, as far back as `since` or a break in the record. */
 struct pause pause_before(const struct trace *trace, const struct diagnosis *diagnosis,
                           uint32_t call, int64_t since);
+
+/*
+ * How far back from a gap's launch to look at its thread, or 0. Where the same calls may lie before
+ * any number of gaps, each gap gets only the last few.
+ */
+int64_t gap_horizon(const struct trace *trace, const struct diagnosis *diagnosis,
+                    const struct gap *gap, uint32_t launch);
 
 /* What the launching thread spent most of a gap on. */
 struct gap_highlights {
     struct pause pause; /* the longest, cut to the gap */
     uint32_t call;      /* the longest within the gap, or NONE */
     int64_t call_time;
-    uint32_t call_count;
     const struct wait *wait; /* the costliest that returned into the gap, or NULL */
 };
 

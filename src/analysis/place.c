@@ -1,15 +1,14 @@
 #include "analysis/place.h"
 
+#include "analysis/passes.h"
+#include "base/sort.h"
 #include "model/user_code.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    NEIGHBOUR_REACH = 32, /* calls */
-    SIMILAR_REACH = 65536,
-};
+enum { NEIGHBOUR_REACH = 32 }; /* calls */
 
 bool place_is_operator(const struct trace *trace, uint32_t event)
 {
@@ -20,11 +19,11 @@ bool place_is_operator(const struct trace *trace, uint32_t event)
 /* A traced function is named "file.py(12): function". */
 static bool is_users_function(const char *name)
 {
-    const char *line = strstr(name, ".py(");
-    if (!line || strstr(line, "): wrapper"))
+    const char *line = name_has(name, ".py(");
+    if (!line || name_has(line, "): wrapper"))
         return false;
-    char file[512];
-    snprintf(file, sizeof file, "%.*s.py", (int)min64(line - name, sizeof file), name);
+    char file[NAME_BYTES_READ];
+    snprintf(file, sizeof file, "%.*s.py", (int)(line - name), name);
     struct frame_text frame = {.function = "", .file = file, .module = "", .flags = FRAME_PYTHON};
     return code_owner(&frame) == CODE_USER;
 }
@@ -68,9 +67,9 @@ bool place_is_vague(const struct trace *trace, const struct place *place, int64_
 int place_name_length(const char *name)
 {
     static const char *const appendices[] = {", seq = ", ", op_id = ", ", sizes = ", ", 'args': "};
-    size_t length = strlen(name);
+    size_t length = strnlen(name, NAME_BYTES_READ);
     for (size_t i = 0; i < COUNT_OF(appendices) && memchr(name, ',', length); i++) {
-        const char *found = strstr(name, appendices[i]);
+        const char *found = name_has(name, appendices[i]);
         if (found && (size_t)(found - name) < length)
             length = (size_t)(found - name);
     }
@@ -97,19 +96,50 @@ uint32_t call_line(const struct trace *trace, uint32_t call)
     return stack_where(trace, trace_shape(trace, call)->stack);
 }
 
-uint32_t similar_call_line(const struct trace *trace, uint32_t call)
+static bool launch_line_before(const struct launch_line *a, const struct launch_line *b)
+{
+    return a->shape != b->shape ? a->shape < b->shape : a->op < b->op;
+}
+DEFINE_SORT(sort_launch_lines, struct launch_line, launch_line_before)
+
+void index_launch_lines(const struct analysis *analysis)
+{
+    const struct trace *trace = analysis->trace;
+    struct diagnosis *diagnosis = analysis->diagnosis;
+    if (trace->stacks.stacks.count == 0)
+        return;
+    VEC(struct launch_line) latest = {0}; /* by shape */
+    vec_resize(&latest, trace->shapes.count);
+    for (uint32_t op = 0; op < trace->totals.op_count; op++) {
+        uint32_t launch = trace_launch(trace, op);
+        if (launch == NONE || trace_shape(trace, launch)->stack == NONE)
+            continue;
+        struct launch_line seen = {trace->shape.at[op], op, call_line(trace, launch)};
+        struct launch_line *last = &latest.at[seen.shape];
+        if (seen.line == NO_STRING ||
+            (seen.line == last->line && trace->lane.at[op] == trace->lane.at[last->op]))
+            continue;
+        *last = seen;
+        vec_push(&diagnosis->launch_lines, seen);
+    }
+    sort_launch_lines(diagnosis->launch_lines.at, diagnosis->launch_lines.count);
+    vec_free(&latest);
+}
+
+uint32_t similar_call_line(const struct trace *trace, const struct diagnosis *diagnosis,
+                           uint32_t call)
 {
     uint32_t op = trace_first_op(trace, call);
-    if (op == NONE || trace->stacks.stacks.count == 0)
+    if (op == NONE || !diagnosis)
         return NO_STRING;
-    uint32_t first = trace_lane(trace, op)->first;
-    for (uint32_t other = op + 1; other-- > first && op - other < SIMILAR_REACH;) {
-        uint32_t launch = trace_launch(trace, other);
-        if (trace->shape.at[other] == trace->shape.at[op] && launch != NONE &&
-            call_line(trace, launch) != NO_STRING)
-            return call_line(trace, launch);
-    }
-    return NO_STRING;
+    const struct launch_line *lines = diagnosis->launch_lines.at;
+    struct launch_line key = {trace->shape.at[op], op, NO_STRING};
+    size_t after =
+        BISECT(i, 0, diagnosis->launch_lines.count, !launch_line_before(&key, &lines[i]));
+    return after > 0 && lines[after - 1].shape == key.shape &&
+                   trace->lane.at[lines[after - 1].op] == trace->lane.at[op]
+               ? lines[after - 1].line
+               : NO_STRING;
 }
 
 uint32_t line_before(const struct trace *trace, uint32_t call)

@@ -29,7 +29,8 @@ uint64_t place_name_key(const struct trace *trace, uint32_t event);
 /* The source line of a call, as a string of the trace, or NO_STRING. */
 uint32_t call_line(const struct trace *trace, uint32_t call);
 /* That of the nearest earlier call that does the same: one launch, on one stream. Or NO_STRING. */
-uint32_t similar_call_line(const struct trace *trace, uint32_t call);
+uint32_t similar_call_line(const struct trace *trace, const struct diagnosis *diagnosis,
+                           uint32_t call);
 /* That of any of the few calls before it, or NO_STRING. */
 uint32_t line_before(const struct trace *trace, uint32_t call);
 /* That of the first call after a pause that has one. */

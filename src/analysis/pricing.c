@@ -28,7 +28,7 @@ static bool is_replayed(const struct candidate *candidate)
 
 static int64_t scaled(const struct pricing *pricing, int64_t saved, double scale)
 {
-    int64_t span = pricing->analysis->diagnosis->totals.span;
+    int64_t span = pricing->analysis->diagnosis->totals.recorded_span;
     if (!pricing->replay.sampled)
         return min64(saved, span);
     return (double)saved * scale >= (double)span ? span : (int64_t)((double)saved * scale);

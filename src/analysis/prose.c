@@ -1,39 +1,43 @@
 #include "analysis/prose.h"
 
-#include <stdarg.h>
+#include "base/affix.h"
+
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-void say(struct prose *prose, const char *format, ...)
+void append_text(char **text, const char *format, ...)
 {
-    va_list arguments;
-    char *text = NULL;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (length < 0)
-        fatal("out of memory");
-    say_and_free(prose, text);
+    char *more = NULL;
+    FORMAT_INTO(more, format);
+    char *joined = xasprintf("%s%s", *text ? *text : "", more);
+    free(*text);
+    free(more);
+    *text = joined;
 }
 
 void say_and_free(struct prose *prose, char *text)
 {
-    char *joined = xasprintf("%s%s", prose->text ? prose->text : "", text);
-    free(prose->text);
+    say(prose, "%s", text);
     free(text);
-    prose->text = joined;
+}
+
+struct shown show_counted(uint64_t count, const char *noun)
+{
+    int length = (int)strlen(noun);
+    const char *ending = count == 1 ? "" : ends_with(noun, "ch") ? "es" : "s";
+    if (count != 1 && ends_with(noun, "y")) {
+        length--;
+        ending = "ies";
+    }
+    struct shown shown = show_count(count);
+    size_t used = strlen(shown.text);
+    snprintf(shown.text + used, sizeof shown.text - used, " %.*s%s", length, noun, ending);
+    return shown;
 }
 
 void say_count(struct prose *prose, int64_t count, const char *noun)
 {
-    int length = (int)strlen(noun);
-    const char *ending = count == 1 ? "" : strchr("hs", noun[length - 1]) ? "es" : "s";
-    if (count != 1 && noun[length - 1] == 'y') {
-        length--;
-        ending = "ies";
-    }
-    say(prose, "%s %.*s%s", show_count((uint64_t)count).text, length, noun, ending);
+    say(prose, "%s", show_counted((uint64_t)count, noun).text);
 }
 
 char *prose_finish(struct prose *prose)

@@ -1,18 +1,35 @@
-/* A heap string that is written piece by piece. Zero-initialise one. */
+/* Heap strings that are written piece by piece. */
 #ifndef GAPSCOPE_ANALYSIS_PROSE_H
 #define GAPSCOPE_ANALYSIS_PROSE_H
 
 #include "base/error.h"
 #include "base/units.h"
 
+#include <stdarg.h>
+
+/* The heap string that a variadic function's `format` and arguments make. */
+#define FORMAT_INTO(text, format)               \
+    do {                                        \
+        va_list arguments;                      \
+        va_start(arguments, format);            \
+        (text) = xvasprintf(format, arguments); \
+        va_end(arguments);                      \
+    } while (0)
+
+/* Extends a heap string, or starts one where it is NULL. */
+void append_text(char **text, const char *format, ...) PRINTF_LIKE(2);
+
+/* "1 call", "1,204 calls"; the plural of "copy" is "copies". */
+struct shown show_counted(uint64_t count, const char *noun);
+
+/* One that several functions add to. Zero-initialise it. */
 struct prose {
     char *text;
 };
 
-void say(struct prose *prose, const char *format, ...) PRINTF_LIKE(2);
+#define say(prose, ...) append_text(&(prose)->text, __VA_ARGS__)
 /* Appends a heap string, and frees it. */
 void say_and_free(struct prose *prose, char *text);
-/* "1 call", "1,204 calls"; the plural of "copy" is "copies". */
 void say_count(struct prose *prose, int64_t count, const char *noun);
 /* The text, which the caller frees. */
 char *prose_finish(struct prose *prose);

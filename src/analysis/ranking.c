@@ -49,8 +49,12 @@ static void charge_gap(const struct analysis *analysis, uint32_t index)
         return;
     struct gap *gap = &diagnosis->gaps.at[index];
     struct finding *finding = &vec_last(&diagnosis->findings);
+    int64_t idle = gap_duration(analysis->trace, gap);
+    int64_t unrecorded = gap_unrecorded(analysis->trace, diagnosis, gap);
+    if (unrecorded > idle / 2)
+        return;
     gap->finding = (uint32_t)diagnosis->findings.count - 1;
-    finding->idle = add_saturating(finding->idle, gap_duration(analysis->trace, gap));
+    finding->idle = add_saturating(finding->idle, idle - unrecorded);
     finding->gap_count++;
 }
 
@@ -89,7 +93,7 @@ static void publish(const struct analysis *analysis, const struct site_table *si
 
 bool find_findings(const struct analysis *analysis)
 {
-    int64_t span = analysis->diagnosis->totals.span;
+    int64_t span = analysis->diagnosis->totals.recorded_span;
     struct site_table sites = {0};
     bool finished = sites_gather(&sites, analysis) && sites_price(&sites, analysis);
     for (size_t i = 0; i < sites.candidates.count; i++)

@@ -90,9 +90,13 @@ void replay_drop_host_time(struct replay *replay, uint32_t call)
 {
     const struct replay_node *start = &replay->nodes.at[replay->events.at[call].start];
     int64_t from = replay->recorded.at[start->from[EDGE_OWN]];
-    if (start->lag[EDGE_OWN] > 0)
-        limit_lag(replay, replay->events.at[call].start, EDGE_OWN,
-                  tracer_time_before(replay->trace, from, call));
+    if (start->lag[EDGE_OWN] <= 0)
+        return;
+    const struct trace *trace = replay->trace;
+    int64_t seen = max64(from, process_seen_since(replay->diagnosis, call_process(trace, call),
+                                                  trace->start.at[call]));
+    limit_lag(replay, replay->events.at[call].start, EDGE_OWN,
+              seen - from + tracer_time_before(trace, seen, call));
 }
 
 void replay_skip_host_time(struct replay *replay, uint32_t call, int64_t from, int64_t to)

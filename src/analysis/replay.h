@@ -81,7 +81,7 @@ void replay_undo(struct replay *replay, size_t edit_count);
 void replay_drop_wait(struct replay *replay, const struct wait *wait);
 /* The call, or the operation, takes at most so long. */
 void replay_shorten(struct replay *replay, uint32_t event, int64_t duration);
-/* The host's time outside CUDA just before the call is gone, but for the tracer's own. */
+/* The host's recorded time outside CUDA just before the call is gone, but for the tracer's own. */
 void replay_drop_host_time(struct replay *replay, uint32_t call);
 /* Of the host's time just before the call, the part within [from, to) is gone. */
 void replay_skip_host_time(struct replay *replay, uint32_t call, int64_t from, int64_t to);

@@ -141,6 +141,23 @@ static uint32_t unstated_input(struct graph *graph, uint32_t op, uint32_t stated
                : NONE;
 }
 
+/* The device may have been busy in the blind part of the gap before it, so no fix removes that. */
+static uint32_t blind_input(struct graph *graph, uint32_t op)
+{
+    const struct trace *trace = graph->trace;
+    const struct diagnosis *diagnosis = graph->replay->diagnosis;
+    uint32_t device = trace_op_stream(trace, op)->device;
+    if (diagnosis->devices.at[device].unrecorded == 0)
+        return NONE;
+    uint32_t index = gap_at(trace, diagnosis, device, trace->start.at[op] - 1);
+    const struct gap *gap = index == NONE ? NULL : &diagnosis->gaps.at[index];
+    int64_t blind = gap ? gap_unrecorded(trace, diagnosis, gap) : 0;
+    if (blind == 0)
+        return NONE;
+    struct input previous = {end_node(graph, gap->previous), AS_RECORDED};
+    return add_node(graph, gap_start(trace, gap) + blind, previous, no_input);
+}
+
 /* `sibling` is the operation before it in the same launch, or NONE. */
 static void add_op(struct graph *graph, uint32_t op, uint32_t thread, struct input launch,
                    uint32_t sibling)
@@ -158,6 +175,7 @@ static void add_op(struct graph *graph, uint32_t op, uint32_t thread, struct inp
         queued.node = order_join(order, queued.node, after_op(graph, NONE, inputs.stream, op).node);
     queued.node = order_join(order, queued.node, other_streams_input(graph, op, &inputs));
     queued.node = order_join(order, queued.node, unstated_input(graph, op, queued.node));
+    queued.node = order_join(order, queued.node, blind_input(graph, op));
 
     struct replay_event *nodes = &graph->replay->events.at[op];
     if (launch.node == NONE && queued.node == NONE)
@@ -232,6 +250,20 @@ static uint32_t take_baton(struct graph *graph, uint32_t call)
                : NONE;
 }
 
+/* In a break of the record the thread may have waited for its work, so it gains no lead over it. */
+static struct input unseen_wait(struct graph *graph, uint32_t call, int64_t since)
+{
+    const struct trace *trace = graph->trace;
+    uint32_t stream = graph->order.threads.at[call_thread(trace, call)].stream;
+    int64_t seen = process_seen_since(graph->replay->diagnosis, call_process(trace, call),
+                                      trace->start.at[call]);
+    if (seen <= max64(0, since) || stream == NONE)
+        return no_input;
+    uint32_t work = order_context_work(&graph->order, graph->order.streams.at[stream].context);
+    return if_before(graph, work, seen) == NONE ? no_input
+                                                : (struct input){work, seen - time_of(graph, work)};
+}
+
 static uint32_t add_call_start(struct graph *graph, uint32_t call)
 {
     int64_t time = graph->trace->start.at[call];
@@ -240,7 +272,8 @@ static uint32_t add_call_start(struct graph *graph, uint32_t call)
         previous = end_node(graph, event_before(graph->trace, call));
     if (previous == NONE)
         previous = add_fixed_node(graph, time);
-    return add_node(graph, time, (struct input){previous, AS_RECORDED}, no_input);
+    return add_node(graph, time, (struct input){previous, AS_RECORDED},
+                    unseen_wait(graph, call, time_of(graph, previous)));
 }
 
 static struct input awaited_input(struct graph *graph, const struct wait *wait)

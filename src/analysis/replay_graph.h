@@ -21,7 +21,6 @@ struct graph_thread {
 /* Threads that take turns to drive the GPU pass a baton, which no record shows. */
 struct graph_process {
     uint32_t last_call; /* that submitted or waited, or NONE */
-
     uint32_t finish;
 };
 

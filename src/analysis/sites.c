@@ -195,7 +195,7 @@ bool sites_gather(struct site_table *sites, const struct analysis *analysis)
             return false;
         sites->first_candidate = sites->candidates.count;
         rules[sites->rule]->find(&(struct search){analysis->trace, diagnosis, sites});
-        lump_small_sites(sites, diagnosis->totals.span);
+        lump_small_sites(sites, diagnosis->totals.recorded_span);
         pair_map_free(&sites->by_site);
         pair_map_free(&sites->line_by_context);
     }

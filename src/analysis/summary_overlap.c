@@ -1,9 +1,7 @@
 #include "analysis/summary_overlap.h"
 
-#include "base/arith.h"
-#include "base/bisect.h"
+#include "analysis/events.h"
 #include "base/sort.h"
-#include "model/lanes.h"
 
 struct stretch {
     int64_t start;
@@ -63,25 +61,11 @@ static int64_t shared_length(const struct coverage *a, const struct coverage *b)
     return length;
 }
 
-static bool lane_before(const struct trace *trace, size_t lane, uint32_t device, uint32_t process)
-{
-    if (trace->lanes.at[lane].kind != LANE_STREAM)
-        return false;
-    const struct stream *stream = &trace->streams.at[trace->lanes.at[lane].owner];
-    return stream->device == device ? stream->process < process : stream->device < device;
-}
-
-static size_t first_lane_from(const struct trace *trace, uint32_t device, uint32_t process)
-{
-    return BISECT(i, 0, trace->lanes.count, lane_before(trace, i, device, process));
-}
-
 struct overlap overlap_measure(const struct trace *trace, uint32_t device, uint32_t process)
 {
     struct coverage covered[ACTIVITY_COUNT] = {0};
-    size_t first = first_lane_from(trace, device, process == NONE ? 0 : process);
-    size_t stop = first_lane_from(trace, device, process == NONE ? NONE : process + 1);
-    for (size_t i = first; i < stop; i++) {
+    struct lane_span streams = stream_lanes(trace, device, process);
+    for (uint32_t i = streams.first; i < streams.first + streams.count; i++) {
         const struct lane *lane = &trace->lanes.at[i];
         for (uint32_t op = lane->first; op < lane_stop(lane); op++) {
             enum activity activity = activity_of(trace_shape(trace, op));

@@ -163,12 +163,20 @@ static uint32_t find_straggler(const struct rank_summary *summary, const struct 
             return NONE;
     const struct collective *earliest = &first->collectives.at[0];
     int64_t run = vec_last(&first->collectives).end - earliest->end + earliest->duration;
-    bool well_paired = summary->paired > first->collectives.count / 2;
+    bool well_paired = summary->paired > summary->most / 2;
     return well_paired && rows[worst].delayed_ns > run / 100 ? worst : NONE;
 }
 
+/* The one with the fewest leads, so that the work is bounded by the collectives of all. */
 static void pair_members(struct rank_summary *summary, struct member *members, size_t count)
 {
+    for (size_t i = 1; i < count; i++) {
+        struct member other = members[i];
+        if (other.collectives.count < members[0].collectives.count) {
+            members[i] = members[0];
+            members[0] = other;
+        }
+    }
     for (size_t i = 1; i < count; i++)
         align_clock(&members[i], &members[0]);
     for (size_t i = 0; i < members[0].collectives.count; i++)
@@ -193,6 +201,8 @@ void rank_summary_build(const struct trace *trace, struct rank_summary *summary)
     for (size_t i = 0; i < summary->rows.count; i++) {
         members[i].row = &summary->rows.at[i];
         members[i].row->collectives = members[i].collectives.count;
+        if (members[i].collectives.count > summary->most)
+            summary->most = members[i].collectives.count;
         sort_collectives(members[i].collectives.at, members[i].collectives.count);
         if (members[i].collectives.count)
             members[count++] = members[i];

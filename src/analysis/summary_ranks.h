@@ -20,6 +20,7 @@ struct rank_row {
 struct rank_summary {
     VEC(struct rank_row) rows; /* by rank where known, then by device */
     uint64_t paired;           /* collectives that were found on every rank that has any */
+    uint64_t most;             /* collectives on one rank */
     uint32_t straggler;        /* the row that the others wait for; NONE where none stands out */
 };
 

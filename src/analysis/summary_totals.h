@@ -8,11 +8,22 @@
 struct run_totals {
     int64_t span;
     struct idle_time idle;
+    int64_t unrecorded; /* the part of the idle time that lies in blind spots */
     uint32_t device_count;
     uint32_t of_severity[SEVERITY_ERROR + 1]; /* findings */
 };
 
 struct run_totals run_totals(const struct diagnosis *diagnosis);
+
+/* The same without the time in blind spots, which proves nothing. */
+static inline struct run_totals recorded_totals(const struct diagnosis *diagnosis)
+{
+    struct run_totals totals = run_totals(diagnosis);
+    totals.span -= totals.unrecorded;
+    totals.idle.total -= totals.unrecorded;
+    totals.idle.causes[CAUSE_UNKNOWN] -= totals.unrecorded;
+    return totals;
+}
 
 /* Whether idle time, and not the kernels, is the first thing to look at. */
 static inline bool is_notably_idle(const struct run_totals *totals)

@@ -18,8 +18,6 @@ void tracker_init(struct tracker *tracker, const struct analysis *analysis)
     order_init(&tracker->order, trace, join_ops, (void *)trace);
     vec_resize(&tracker->streams, trace->streams.count);
     vec_resize(&tracker->processes, trace->processes.count);
-    for (size_t i = 0; i < tracker->order.contexts.count; i++)
-        tracker->processes.at[tracker->order.contexts.at[i].process].device_count++;
 }
 
 void tracker_free(struct tracker *tracker)
@@ -62,6 +60,16 @@ uint32_t tracker_last_ending(struct tracker *tracker, struct ending_search searc
     return last != NONE && trace->end.at[last] > search.after ? last : NONE;
 }
 
+/* Whether the record has a break since the launch of `ahead`, the work before it in its stream. */
+static bool may_follow_unseen_work(const struct tracker *tracker, uint32_t op, uint32_t ahead)
+{
+    const struct trace *trace = tracker->trace;
+    uint32_t launch = ahead == NONE ? NONE : op_launch(trace, ahead);
+    int64_t since = ahead == NONE ? 0 : trace->start.at[launch == NONE ? ahead : launch];
+    return process_seen_since(tracker->diagnosis, trace_op_stream(trace, op)->process,
+                              trace->start.at[op]) > since;
+}
+
 /* For an operation that started late for no reason that the trace states. */
 static struct dependency infer_dependency(struct tracker *tracker, uint32_t op, uint32_t launch,
                                           const struct order_inputs *inputs)
@@ -80,9 +88,11 @@ static struct dependency infer_dependency(struct tracker *tracker, uint32_t op, 
         return (struct dependency){op, on, inputs->unknown_event ? HOLD_EVENT : HOLD_OTHER_WORK};
     /* An event of the same device cannot hold work back while that device is idle, but one of
      * another can, and a collective library waits for its peers in ways that leave no record. */
-    const struct tracked_process *process = &tracker->processes.at[stream->process];
-    if ((inputs->unknown_event && process->device_count > 1) ||
-        (process->runs_collectives && op_submitted(trace, op) == UNKNOWN))
+    if ((inputs->unknown_event &&
+         tracker->diagnosis->processes.at[stream->process].device_count > 1) ||
+        (tracker->processes.at[stream->process].runs_collectives &&
+         op_submitted(trace, op) == UNKNOWN) ||
+        may_follow_unseen_work(tracker, op, inputs->stream))
         return (struct dependency){op, NONE, HOLD_UNKNOWN};
     return (struct dependency){NONE, NONE, HOLD_QUEUE};
 }

@@ -12,7 +12,6 @@ struct tracked_stream {
 
 struct tracked_process {
     VEC(uint32_t) live; /* streams that may have work in flight */
-    uint32_t device_count;
     bool runs_collectives;
 };
 

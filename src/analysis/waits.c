@@ -94,8 +94,9 @@ void cost_waits(const struct analysis *analysis)
         wait->gap = gap_after_wait(analysis, wait, shared_gap);
         if (wait->gap == NONE)
             continue;
+        const struct gap *gap = &diagnosis->gaps.at[wait->gap];
         if (wait->gap != shared_gap)
-            uncharged = gap_duration(trace, &diagnosis->gaps.at[wait->gap]);
+            uncharged = gap_duration(trace, gap) - gap_unrecorded(trace, diagnosis, gap);
         shared_gap = wait->gap;
         wait->cost = min64(uncharged, wait_blocked(trace, wait));
         uncharged -= wait->cost;
@@ -103,8 +104,9 @@ void cost_waits(const struct analysis *analysis)
 }
 
 /* Adds the time from `from` to the operation's start to `held`, by reason. */
-static void split_stream_wait(const struct trace *trace, uint32_t op, int64_t from,
-                              const struct dependency *dependency, int64_t *held)
+static void split_stream_wait(const struct trace *trace, const struct diagnosis *diagnosis,
+                              uint32_t op, int64_t from, const struct dependency *dependency,
+                              int64_t *held)
 {
     uint32_t launch = op_launch(trace, op);
     int64_t end = trace->start.at[op];
@@ -114,7 +116,12 @@ static void split_stream_wait(const struct trace *trace, uint32_t op, int64_t fr
     }
     int64_t launched = clamp64(trace->end.at[launch], from, end);
     int64_t released = dependency_release(trace, dependency, launched);
-    held[HOLD_HOST] += launched - from;
+    int64_t blind =
+        diagnosis->blind_spots.count == 0
+            ? 0
+            : blind_between(diagnosis, trace_op_stream(trace, op)->device, from, launched);
+    held[HOLD_UNKNOWN] += blind;
+    held[HOLD_HOST] += launched - from - blind;
     if (dependency)
         held[dependency->reason] += released - launched;
     held[HOLD_LATENCY] += min64(LAUNCH_LATENCY, end - released);
@@ -140,7 +147,7 @@ struct stream_wait stream_wait_before(const struct trace *trace, const struct di
                                {0},
                                HOLD_LATENCY,
                                dependency ? dependency->on : NONE};
-    split_stream_wait(trace, op, wait.start, dependency, wait.held);
+    split_stream_wait(trace, diagnosis, op, wait.start, dependency, wait.held);
     for (int reason = 0; reason < HOLD_REASON_COUNT; reason++)
         if (wait.held[reason] > wait.held[wait.reason])
             wait.reason = reason;
@@ -158,7 +165,7 @@ static void sum_lane(const struct trace *trace, struct diagnosis *diagnosis,
             diagnosis->dependencies.at[*next_dependency].op == op)
             dependency = &diagnosis->dependencies.at[(*next_dependency)++];
         if (drained != UNKNOWN && drained < trace->start.at[op])
-            split_stream_wait(trace, op, drained, dependency, stream->held);
+            split_stream_wait(trace, diagnosis, op, drained, dependency, stream->held);
         drained = max64(drained, trace->end.at[op]);
         stream->queue_time = add_saturating(
             stream->queue_time, trace->start.at[op] - diagnosis->stream_queues.arrivals.at[op]);

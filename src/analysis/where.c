@@ -36,9 +36,10 @@ static void say_neighbours(struct prose *prose, const struct trace *trace, uint3
 }
 
 /* For a call that has no stack of its own. */
-static void say_surroundings(struct prose *prose, const struct trace *trace, uint32_t call)
+static void say_surroundings(struct prose *prose, const struct trace *trace,
+                             const struct diagnosis *diagnosis, uint32_t call)
 {
-    uint32_t similar = similar_call_line(trace, call);
+    uint32_t similar = similar_call_line(trace, diagnosis, call);
     uint32_t before = line_before(trace, call);
     if (similar != NO_STRING)
         return say(prose, "%sprobably %s", prose->text ? ", " : "", trace_string(trace, similar));
@@ -51,13 +52,11 @@ static void say_surroundings(struct prose *prose, const struct trace *trace, uin
         say_neighbours(prose, trace, call);
 }
 
-char *where_event(const struct trace *trace, uint32_t event)
+char *where_call(const struct trace *trace, const struct diagnosis *diagnosis, uint32_t event)
 {
     uint32_t call = trace_is_op(trace, event) ? op_launch(trace, event) : event;
     if (call == NONE)
         return xasprintf("before %s", trace_short_name(trace, event));
-    if (!trace_is_call(trace, call))
-        return xstrdup(trace_name(trace, event));
     if (call_line(trace, call) != NO_STRING)
         return xstrdup(trace_string(trace, call_line(trace, call)));
     struct prose prose = {0};
@@ -66,7 +65,7 @@ char *where_event(const struct trace *trace, uint32_t event)
     say_place(&prose, trace, place.outer_operator, &place);
     if (!place_is_vague(trace, &place, trace_duration(trace, call)))
         return prose_finish(&prose);
-    say_surroundings(&prose, trace, call);
+    say_surroundings(&prose, trace, diagnosis, call);
     return prose_finish(&prose);
 }
 
@@ -79,14 +78,15 @@ static bool names_a_line(const char *label)
 
 /* A framework's worker with nothing on its own lanes is waiting for the Python thread. */
 static bool say_python_thread(struct prose *prose, const struct trace *trace,
-                              const struct pause *pause)
+                              const struct diagnosis *diagnosis, const struct pause *pause)
 {
     const struct thread *worker = &trace->threads.at[call_thread(trace, pause->last)];
-    for (uint32_t i = 0; i < trace->threads.count && worker->lanes[LANE_PYTHON].count == 0; i++) {
-        const struct thread *thread = &trace->threads.at[i];
-        if (thread->process != worker->process || thread->lanes[LANE_PYTHON].count == 0)
+    const struct process_diagnosis *process = &diagnosis->processes.at[worker->process];
+    for (uint32_t i = 0; i < process->thread_count && worker->lanes[LANE_PYTHON].count == 0; i++) {
+        uint32_t thread = diagnosis->process_threads.at[process->first_thread + i];
+        if (trace->threads.at[thread].lanes[LANE_PYTHON].count == 0)
             continue;
-        struct place place = place_of(trace, i, pause->start, pause->end);
+        struct place place = place_of(trace, thread, pause->start, pause->end);
         if (place.function == NONE)
             continue;
         say_place(prose, trace, place.inner_operator, &place);
@@ -96,7 +96,8 @@ static bool say_python_thread(struct prose *prose, const struct trace *trace,
     return false;
 }
 
-char *where_pause(const struct trace *trace, const struct pause *pause, uint32_t line)
+char *where_pause(const struct trace *trace, const struct diagnosis *diagnosis,
+                  const struct pause *pause, uint32_t line)
 {
     struct prose prose = {0};
     struct place place = place_of(trace, call_thread(trace, pause->last), pause->start, pause->end);
@@ -108,7 +109,7 @@ char *where_pause(const struct trace *trace, const struct pause *pause, uint32_t
         say(&prose, "%sbefore %s", prose.text ? ", " : "", trace_string(trace, line));
     else if (line != NO_STRING)
         say(&prose, "%s%s", prose.text ? " in " : "", trace_string(trace, line));
-    else if (vague && (prose.text || !say_python_thread(&prose, trace, pause)))
+    else if (vague && (prose.text || !say_python_thread(&prose, trace, diagnosis, pause)))
         say_neighbours(&prose, trace, pause->last);
     return prose_finish(&prose);
 }
@@ -116,12 +117,14 @@ char *where_pause(const struct trace *trace, const struct pause *pause, uint32_t
 char *where_gap(const struct trace *trace, const struct diagnosis *diagnosis, const struct gap *gap)
 {
     uint32_t launch = op_launch(trace, gap->next);
-    if (launch == NONE)
+    if (launch == NONE || gap_is_unrecorded(trace, diagnosis, gap))
         return xasprintf("between %s and %s", trace_short_name(trace, gap->previous),
                          trace_short_name(trace, gap->next));
     struct gap_highlights highlights = gap_highlights(trace, diagnosis, gap, launch);
     if (gap->cause == CAUSE_HOST)
-        return where_pause(trace, &highlights.pause, pause_line(trace, &highlights.pause));
+        return where_pause(trace, diagnosis, &highlights.pause,
+                           pause_line(trace, &highlights.pause));
     bool on_device = gap->cause == CAUSE_QUEUE || gap->cause == CAUSE_DEPENDENCY;
-    return where_event(trace, on_device || highlights.call == NONE ? launch : highlights.call);
+    return where_call(trace, diagnosis,
+                      on_device || highlights.call == NONE ? launch : highlights.call);
 }

@@ -8,12 +8,18 @@
 #include "analysis/diagnosis.h"
 
 /* Of a call, or of the launch of an operation: "step (train.py:41)", "aten::item in forward". */
-char *where_event(const struct trace *trace, uint32_t event);
+char *where_call(const struct trace *trace, const struct diagnosis *diagnosis, uint32_t event);
 
-/* Of host work: "load_batch, before step (train.py:38)". `line` is that of what ends it, or
- * NO_STRING. */
+static inline char *where_event(const struct trace *trace, uint32_t event)
+{
+    return where_call(trace, NULL, event);
+}
+
 struct pause;
-char *where_pause(const struct trace *trace, const struct pause *pause, uint32_t line);
+
+/* Of host work: "load_batch, before step (train.py:38)". `line` is what ends it, or NO_STRING. */
+char *where_pause(const struct trace *trace, const struct diagnosis *diagnosis,
+                  const struct pause *pause, uint32_t line);
 
 /* Of whatever the launching thread spent most of the gap on. */
 char *where_gap(const struct trace *trace, const struct diagnosis *diagnosis,

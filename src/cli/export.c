@@ -5,6 +5,7 @@
 #include "cli/export_file.h"
 #include "cli/progress_line.h"
 #include "cli/report_options.h"
+#include "report/phrases.h"
 
 #include <errno.h>
 #include <string.h>
@@ -143,8 +144,10 @@ static bool export_to(const struct arguments *arguments, const struct export_fil
     struct input input;
     if (!input_open_or_complain(&arguments->traces.request, &input))
         return false;
-    for (size_t i = 0; i < input.trace->warnings.count; i++)
-        complain("warning: %s", trace_string(input.trace, input.trace->warnings.at[i]));
+    struct warnings warnings = warnings_of(input.trace);
+    for (size_t i = 0; i < warnings.texts.count; i++)
+        complain("warning: %s", warnings.texts.at[i]);
+    warnings_free(&warnings);
 
     bool terminal_is_unicode = text_is_unicode();
     text_set_unicode(true); /* a file is UTF-8 whatever the terminal is */

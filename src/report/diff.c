@@ -210,6 +210,7 @@ void diff_write_json(FILE *out, const struct diff_report *report)
         json_begin_object(json, side_names[side]);
         json_text(json, "path", report->paths[side]);
         json_bool(json, "complete", report->traces[side]->totals.complete);
+        json_bool(json, "windowed", report->traces[side]->totals.windowed);
         write_warnings(json, report->traces[side]);
         write_counts(json, report->traces[side]);
         json_end_object(json);

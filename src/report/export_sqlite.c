@@ -1,5 +1,5 @@
+#include "analysis/prose.h"
 #include "report/export_table.h"
-#include "report/phrases.h"
 
 #include <sqlite3.h>
 #include <stdlib.h>

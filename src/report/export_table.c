@@ -81,6 +81,7 @@ static void fill_findings(struct cell_sink *sink, const struct export_source *so
         cell_index(sink, i);
         cell_text(sink, finding_kind(finding));
         cell_text(sink, severity_name(finding->severity));
+        cell_text(sink, finding_certainty(finding));
         cell_integer(sink, finding->tally.count);
         cell_integer(sink, finding->saving);
         cell_text(sink, finding_call(trace, diagnosis, finding));
@@ -102,6 +103,7 @@ static void fill_devices(struct cell_sink *sink, const struct export_source *sou
         cell_integer(sink, used ? device->start : UNKNOWN);
         cell_integer(sink, used ? device_span(device) : UNKNOWN);
         cell_integer(sink, used ? device->idle : UNKNOWN);
+        cell_integer(sink, used ? device->unrecorded : UNKNOWN);
     }
 }
 
@@ -219,10 +221,11 @@ const struct export_table *const export_tables[] = {
                 "launch_ns INTEGER, sync_ns INTEGER, copy_ns INTEGER, alloc_ns INTEGER, "
                 "load_ns INTEGER, api_ns INTEGER, queue_ns INTEGER, dependency_ns INTEGER, "
                 "profiler_ns INTEGER, unknown_ns INTEGER, site TEXT"),
-    TABLE(findings, "id INTEGER PRIMARY KEY, kind TEXT, severity TEXT, count INTEGER, "
-                    "saving_ns INTEGER, call TEXT, site TEXT, evidence TEXT, advice TEXT"),
+    TABLE(findings, "id INTEGER PRIMARY KEY, kind TEXT, severity TEXT, certainty TEXT, "
+                    "count INTEGER, saving_ns INTEGER, call TEXT, site TEXT, evidence TEXT, "
+                    "advice TEXT"),
     TABLE(devices, "id INTEGER, name TEXT, host TEXT, start_ns INTEGER, span_ns INTEGER, "
-                   "idle_ns INTEGER"),
+                   "idle_ns INTEGER, unrecorded_ns INTEGER"),
     TABLE(processes, "id INTEGER PRIMARY KEY, pid INTEGER, rank INTEGER, name TEXT, host TEXT, "
                      "command TEXT, ending TEXT"),
     TABLE(threads, "process INTEGER, tid INTEGER, name TEXT"),

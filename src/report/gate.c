@@ -53,12 +53,12 @@ static char *judge_completeness(const struct trial *trial)
 /* A run that never reached the GPU must not pass for a fast one. */
 static char *nothing_to_judge(void)
 {
-    return xstrdup("the trace has no GPU work to judge");
+    return xstrdup("there is no GPU work to judge");
 }
 
 static char *judge_idle(const struct trial *trial)
 {
-    struct run_totals totals = run_totals(trial->judged.diagnosis);
+    struct run_totals totals = recorded_totals(trial->judged.diagnosis);
     if (totals.device_count == 0)
         return nothing_to_judge();
     if (!exceeds(trial->condition, totals.idle.total, totals.span))
@@ -69,7 +69,8 @@ static char *judge_idle(const struct trial *trial)
 
 static char *judge_slowdown(const struct trial *trial)
 {
-    if (trial->judged.trace->totals.op_count == 0)
+    const struct diff_row *span = &trial->diff->groups[DIFF_TOTALS].rows.at[DIFF_SPAN];
+    if (span->side[BEFORE].ns == 0 || span->side[AFTER].ns == 0)
         return nothing_to_judge();
     const struct diff_row *row =
         &trial->diff->groups[DIFF_TOTALS].rows.at[trial->condition->rule->subject];
@@ -126,7 +127,7 @@ static bool parse_condition(const struct gate *gate, struct condition *condition
                             struct error *error)
 {
     const char *text = condition->text;
-    size_t length = strcspn(text, "=>");
+    size_t length = strcspn(text, "=");
     const struct gate_rule *rule = condition->rule = find_rule(text, length);
     if (!rule)
         return fail(error,

@@ -99,6 +99,9 @@ static void print_times(struct page *page, const struct overview *overview)
     if (*causes)
         page_line(page, "Idle time by cause: %s", causes);
     free(causes);
+    if (overview->totals.unrecorded > 0)
+        page_line(page, "Not recorded: %s of that idle time, in which the GPU may have been busy",
+                  show_duration(overview->totals.unrecorded).text);
     if (overview->crowded)
         return;
     print_counter_line(page, overview->report);
@@ -142,7 +145,7 @@ static void print_top_kernel(struct page *page, const struct overview *overview)
 {
     const struct summary_row *row = &overview->kernels.rows.at[0];
     page_line(page, "Top kernel:  %s in %s (%s): %s", show_duration(row->total_ns).text,
-              show_counted(row->count, "launch", "launches").text,
+              show_counted(row->count, "launch").text,
               show_share((double)row->total_ns, (double)overview->kernels.total_ns).text,
               trace_short_name(overview->report->trace, row->longest));
 }
@@ -217,7 +220,8 @@ static void fill_screen(const struct page *page, struct overview *overview)
 {
     const uint32_t *of_severity = overview->totals.of_severity;
     bool serious = of_severity[SEVERITY_ERROR] || of_severity[SEVERITY_PROBLEM];
-    const struct priority *next = is_notably_idle(&overview->totals) ? when_unexplained : when_busy;
+    struct run_totals recorded = recorded_totals(overview->report->diagnosis);
+    const struct priority *next = is_notably_idle(&recorded) ? when_unexplained : when_busy;
     overview->size[LISTED_FINDINGS] = overview->available[LISTED_FINDINGS] > 0;
     overview->size[FULL_FINDINGS] = serious;
     overview->crowded = spare_lines(page, overview) < 0;

@@ -1,10 +1,10 @@
 #include "report/page.h"
 
+#include "analysis/prose.h"
 #include "base/arith.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/placement.h"
-#include "report/phrases.h"
 
 #include <stdlib.h>
 #include <string.h>

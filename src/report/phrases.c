@@ -6,24 +6,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-void append_text(char **text, const char *format, ...)
-{
-    char *more = NULL;
-    FORMAT_INTO(more, format);
-    char *joined = xasprintf("%s%s", *text, more);
-    free(*text);
-    free(more);
-    *text = joined;
-}
-
-struct shown show_counted(uint64_t count, const char *one, const char *many)
-{
-    struct shown shown = show_count(count);
-    size_t used = strlen(shown.text);
-    snprintf(shown.text + used, sizeof shown.text - used, " %s", count == 1 ? one : many);
-    return shown;
-}
-
 struct shown show_place(int64_t time, int64_t duration)
 {
     int64_t step = 1;
@@ -81,7 +63,7 @@ char *phrase_verdict(const struct trace *trace, const struct diagnosis *diagnosi
 {
     if (trace->totals.op_count == 0)
         return xstrdup("No GPU work: the trace has no kernel, copy or memset.");
-    struct run_totals totals = run_totals(diagnosis);
+    struct run_totals totals = recorded_totals(diagnosis);
     uint32_t errors = totals.of_severity[SEVERITY_ERROR];
     uint32_t problems = totals.of_severity[SEVERITY_PROBLEM];
     bool about_idle = is_notably_idle(&totals);
@@ -89,17 +71,17 @@ char *phrase_verdict(const struct trace *trace, const struct diagnosis *diagnosi
 
     char *text = totals.device_count == 1 ? xstrdup("The GPU is")
                                           : xasprintf("The %u GPUs are", totals.device_count);
-    append_text(&text, " %s %s of the time", about_idle ? "idle" : "busy",
-                totals.span ? show_share((double)part, (double)totals.span).text : "100%");
+    append_text(&text, " %s %s of the %stime", about_idle ? "idle" : "busy",
+                totals.span ? show_share((double)part, (double)totals.span).text : "100%",
+                totals.unrecorded ? "recorded " : "");
     if (errors)
-        append_text(&text, ": %s", show_counted(errors, "error", "errors").text);
+        append_text(&text, ": %s", show_counted(errors, "error").text);
     if (problems)
-        append_text(&text, "%s %s", errors ? " and" : ":",
-                    show_counted(problems, "problem", "problems").text);
+        append_text(&text, "%s %s", errors ? " and" : ":", show_counted(problems, "problem").text);
     if (!errors && !problems && about_idle)
         append_text(&text, "; %s",
                     totals.idle.causes[CAUSE_UNKNOWN] > totals.idle.total / 2
-                        ? "the trace lacks the evidence to say why"
+                        ? "the trace cannot say why"
                         : "no fix was found that saves 5%");
     else if (!errors && !problems)
         append_busy_verdict(&text, diagnosis, &totals);
@@ -111,19 +93,16 @@ char *phrase_counts(const struct trace *trace)
 {
     static const struct {
         enum event_kind kind;
-        const char *one;
-        const char *many;
+        const char *noun;
     } nouns[] = {
-        {EVENT_KERNEL, "kernel", "kernels"}, {EVENT_GRAPH, "graph", "graphs"},
-        {EVENT_COPY, "copy", "copies"},      {EVENT_MEMSET, "memset", "memsets"},
-        {EVENT_CALL, "call", "calls"},
+        {EVENT_KERNEL, "kernel"}, {EVENT_GRAPH, "graph"}, {EVENT_COPY, "copy"},
+        {EVENT_MEMSET, "memset"}, {EVENT_CALL, "call"},
     };
     char *text = xstrdup("");
     for (size_t i = 0; i < COUNT_OF(nouns); i++) {
         uint64_t count = trace->totals.of_kind[nouns[i].kind];
         if (count || (nouns[i].kind == EVENT_CALL && !*text))
-            append_text(&text, "%s%s", *text ? ", " : "",
-                        show_counted(count, nouns[i].one, nouns[i].many).text);
+            append_text(&text, "%s%s", *text ? ", " : "", show_counted(count, nouns[i].noun).text);
     }
     return text;
 }
@@ -169,7 +148,7 @@ char *phrase_saving(const struct diagnosis *diagnosis, const struct finding *fin
 {
     if (finding->saving <= 0)
         return xstrdup("");
-    double span = (double)diagnosis->totals.span;
+    double span = (double)diagnosis->totals.recorded_span;
     struct shown share = show_share((double)finding->saving, span);
     if (finding->severity == SEVERITY_NOTE && strcmp(share.text, "5%") == 0)
         share = (struct shown){"under 5%"};

@@ -3,27 +3,9 @@
 #define GAPSCOPE_REPORT_PHRASES_H
 
 #include "analysis/diagnosis.h"
-#include "base/error.h"
-#include "base/units.h"
+#include "analysis/prose.h"
 #include "report/json.h"
 
-#include <stdarg.h>
-
-/* The heap string that a variadic function's `format` and arguments make. */
-#define FORMAT_INTO(text, format)                      \
-    do {                                               \
-        va_list arguments;                             \
-        va_start(arguments, format);                   \
-        if (vasprintf(&(text), format, arguments) < 0) \
-            fatal("out of memory");                    \
-        va_end(arguments);                             \
-    } while (0)
-
-/* Extends a heap string. */
-void append_text(char **text, const char *format, ...) PRINTF_LIKE(2);
-
-/* "1 copy", "1,204 copies". */
-struct shown show_counted(uint64_t count, const char *one, const char *many);
 /* A place on the timeline, exact enough for `view --at` to find something that long. */
 struct shown show_place(int64_t time, int64_t duration);
 /* "rank 3", else "pid 4121". */
@@ -36,7 +18,7 @@ const char *stream_kind_name(enum stream_kind kind);
 char *phrase_verdict(const struct trace *trace, const struct diagnosis *diagnosis);
 /* "980 kernels, 109 copies, 1,204 calls" */
 char *phrase_counts(const struct trace *trace);
-/* The same after the GPUs' model, where they share one. */
+/* The same, then the GPUs' model where they share one. */
 char *phrase_contents(const struct trace *trace, const struct diagnosis *diagnosis);
 /* "host 92%, launch 6%", largest first. */
 char *phrase_causes(const struct idle_time *idle, int at_most);

@@ -76,8 +76,10 @@ void report_print(struct page *page, const struct report *report)
     }
 }
 
-void write_causes(yajl_gen json, const char *key, const int64_t causes[CAUSE_COUNT])
+void write_causes(yajl_gen json, const char *key, const int64_t *causes)
 {
+    if (!causes)
+        return json_null(json, key);
     json_begin_object(json, key);
     for (int cause = 0; cause < CAUSE_COUNT; cause++)
         json_integer(json, cause_name(cause), causes[cause]);
@@ -112,6 +114,7 @@ static void write_bounds(yajl_gen json, const struct diagnosis_totals *totals)
 {
     json_begin_object(json, "bounds");
     json_integer(json, "span_ns", totals->span);
+    json_integer(json, "recorded_ns", totals->recorded_span);
     json_integer(json, "replayed_ns", totals->replayed_span);
     json_integer(json, "without_idle_ns", totals->span_without_idle);
     json_integer(json, "with_instant_kernels_ns", totals->span_with_instant_kernels);

@@ -19,7 +19,7 @@ void print_device_line(struct page *page, const struct trace *trace,
         append_text(&text, " on %s", show_sm_fill(device->fill).text);
     if (device->gap_count)
         append_text(&text, ", idle %s in %s", show_duration(device->idle).text,
-                    show_counted(device->gap_count, "gap", "gaps").text);
+                    show_counted(device->gap_count, "gap").text);
     page_line(page, "GPU %" PRId64 ": %s", trace->devices.at[index].id, text);
     free(text);
 }
@@ -94,6 +94,7 @@ static void write_times(yajl_gen json, const struct report *report, uint32_t ind
     json_integer(json, "busy_ns", device_span(device) - device->idle);
     json_integer(json, "idle_ns", device->idle);
     write_causes(json, "causes", device->causes);
+    json_integer(json, "unrecorded_ns", device->unrecorded);
     json_count(json, "gaps", device->gap_count);
     json_count(json, "operations", device->op_count);
     json_integer(json, "start_ns", device->start);

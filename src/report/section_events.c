@@ -68,7 +68,7 @@ bool print_calls(struct page *page, const struct report *report)
     struct summary calls = summarise(report, SUMMARY_CALLS);
     if (calls.count)
         page_heading(page, "Calls: %s in %s", show_duration(calls.total_ns).text,
-                     show_counted(calls.count, "call", "calls").text);
+                     show_counted(calls.count, "call").text);
     print_duration_table(page, report, &calls, calls.rows.count, "call");
     return finish(page, &calls);
 }
@@ -158,7 +158,10 @@ static void write_launched(yajl_gen json, const struct trace *trace, const struc
     json_integer(json, "gpu_ns", known ? row->launched.gpu_ns : UNKNOWN);
     json_integer(json, "early_ends", known ? (int64_t)row->launched.early_ends : UNKNOWN);
     json_integer(json, "overhang_ns", known ? row->launched.overhang_ns : UNKNOWN);
-    json_bool(json, "timer_misleads", summary_timer_misleads(row));
+    if (known)
+        json_bool(json, "timer_misleads", summary_timer_misleads(row));
+    else
+        json_null(json, "timer_misleads");
 }
 
 static void write_summary(yajl_gen json, const struct report *report, enum summary_subject subject,

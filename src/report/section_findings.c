@@ -141,7 +141,7 @@ static void print_finding_in_full(struct page *page, const struct report *report
     char *seen = xasprintf("at %s", show_place(worst->start, worst->end - worst->start).text);
     if (finding->gap_count)
         append_text(&seen, "; %s idle in %s", show_duration(finding->idle).text,
-                    show_counted(finding->gap_count, "gap", "gaps").text);
+                    show_counted(finding->gap_count, "gap").text);
     page_paragraph(page, "   Seen:  ", "%s", seen);
     free(seen);
     print_stack(page, report->trace, stack_of(report, finding));

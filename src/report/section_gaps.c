@@ -28,7 +28,7 @@ void print_setup_hint(struct page *page, const struct report *report)
     uint32_t gaps_before = diagnosis->longest_gaps.at[0] - device->first_gap;
     int64_t end = gap_end(trace, gap);
     if (gap_duration(trace, gap) > diagnosis->totals.span / 2 &&
-        gaps_before < device->gap_count / 4)
+        gaps_before < device->gap_count / 4 && !gap_is_unrecorded(trace, diagnosis, gap))
         page_line(page, "One early gap is most of the run. If it is set-up, skip it: --from='%s'",
                   show_place(end, device->end - end).text);
 }
@@ -96,7 +96,7 @@ bool print_gaps(struct page *page, const struct report *report)
         return false;
     struct run_totals totals = run_totals(diagnosis);
     page_heading(page, "Idle time: %s in %s", show_duration(totals.idle.total).text,
-                 show_counted(diagnosis->gaps.count, "gap", "gaps").text);
+                 show_counted(diagnosis->gaps.count, "gap").text);
     print_cause_table(page, &totals.idle);
 
     size_t rows = rows_shown(report, diagnosis->longest_gaps.count);

@@ -45,7 +45,7 @@ bool print_kernels(struct page *page, const struct report *report)
     bool any = kernels.count > 0;
     if (any)
         page_heading(page, "Kernels: %s in %s", show_duration(kernels.total_ns).text,
-                     show_counted(kernels.count, "launch", "launches").text);
+                     show_counted(kernels.count, "launch").text);
     print_duration_table(page, report, &kernels, kernels.rows.count, "kernel");
     print_rest(page, kernels.rows.count, kernels.name_count);
     if (any && report->trace->counters.samples.count)
@@ -108,7 +108,7 @@ static void write_occupancy(yajl_gen json, const struct kernel_usage *usage)
     bool known = occupancy->limiter != LIMITER_UNKNOWN;
     uint32_t better = usage->better_block.threads;
     json_begin_object(json, "occupancy");
-    json_text(json, "limiter", occupancy_limiter_name(occupancy->limiter));
+    json_text(json, "limiter", known ? occupancy_limiter_name(occupancy->limiter) : NULL);
     json_real(json, "share", known ? occupancy->share : NAN);
     json_integer(json, "blocks_per_sm", known ? occupancy->blocks_per_sm : UNKNOWN);
     json_integer(json, "warps_per_sm", known ? occupancy->warps_per_sm : UNKNOWN);

@@ -14,7 +14,7 @@ char *phrase_straggler(const struct trace *trace, const struct rank_summary *ran
     return xasprintf("The others wait %s for %s (GPU %" PRId64 "), last to %s of %s.",
                      show_duration(row->delayed_ns).text, show_process(trace, row->process).text,
                      trace->devices.at[row->device].id, show_count(row->came_last).text,
-                     show_counted(ranks->paired, "collective", "collectives").text);
+                     show_counted(ranks->paired, "collective").text);
 }
 
 static void add_rank_row(struct table *table, const struct trace *trace, const struct rank_row *row,
@@ -33,21 +33,19 @@ static void add_rank_row(struct table *table, const struct trace *trace, const s
 static void print_conclusion(struct page *page, const struct trace *trace,
                              const struct rank_summary *ranks)
 {
-    uint64_t most = 0;
-    for (size_t i = 0; i < ranks->rows.count; i++)
-        most = ranks->rows.at[i].collectives > most ? ranks->rows.at[i].collectives : most;
+    uint64_t most = ranks->most;
     char *straggler = phrase_straggler(trace, ranks);
     if (straggler)
         page_paragraph(page, "  ", "%s", straggler);
     else if (most == 0)
         page_paragraph(page, "  ", "There are no NCCL kernels to show who waits for whom.");
     else if (ranks->paired <= most / 2)
-        page_paragraph(
-            page, "  ", "Who waits for whom is unknown: %s of %s ended together on all ranks.",
-            show_count(ranks->paired).text, show_counted(most, "collective", "collectives").text);
+        page_paragraph(page, "  ",
+                       "Who waits for whom is unknown: %s of %s ended together on all ranks.",
+                       show_count(ranks->paired).text, show_counted(most, "collective").text);
     else
         page_paragraph(page, "  ", "No one rank holds the others up, over %s.",
-                       show_counted(ranks->paired, "collective", "collectives").text);
+                       show_counted(ranks->paired, "collective").text);
     free(straggler);
 }
 

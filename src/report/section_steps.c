@@ -26,8 +26,8 @@ static void add_step_row(struct table *table, const struct trace *trace, const s
     table_text(table, trace->processes.count > 1 ? show_process(trace, step->process).text : "");
     table_text(table, show_place(step->start, step_duration(step)).text);
     table_duration(table, step_duration(step));
-    table_duration(table, step->launched.gpu_ns);
-    table_duration(table, step->idle.total);
+    table_duration(table, trace->totals.call_count ? step->launched.gpu_ns : UNKNOWN);
+    table_duration(table, trace->totals.call_count ? step->idle.total : UNKNOWN);
     table_take_text(table, phrase_causes(&step->idle, 1));
     table_text(table, trace_name(trace, step->event));
 }
@@ -66,6 +66,7 @@ void write_steps(yajl_gen json, const struct report *report)
         sort_slowest_first(summary.steps.at, summary.steps.count);
         sort_in_time(summary.steps.at, rows);
     }
+    bool known = report->trace->totals.call_count > 0; /* work is tied to a step by its launch */
     json_begin_array(json, "steps");
     for (size_t i = 0; i < rows; i++) {
         const struct step *step = &summary.steps.at[i];
@@ -74,12 +75,12 @@ void write_steps(yajl_gen json, const struct report *report)
         write_process(json, report->trace, step->process);
         json_integer(json, "start_ns", step->start);
         json_integer(json, "duration_ns", step_duration(step));
-        json_count(json, "operations", step->launched.op_count);
-        json_integer(json, "gpu_ns", step->launched.gpu_ns);
+        json_integer(json, "operations", known ? (int64_t)step->launched.op_count : UNKNOWN);
+        json_integer(json, "gpu_ns", known ? step->launched.gpu_ns : UNKNOWN);
         json_integer(json, "gpu_end_ns",
                      step->launched.op_count ? step->launched.last_end : UNKNOWN);
-        json_integer(json, "idle_ns", step->idle.total);
-        write_causes(json, "causes", step->idle.causes);
+        json_integer(json, "idle_ns", known ? step->idle.total : UNKNOWN);
+        write_causes(json, "causes", known ? step->idle.causes : NULL);
         json_end_object(json);
     }
     json_end_array(json);

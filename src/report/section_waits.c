@@ -80,8 +80,9 @@ bool print_waits(struct page *page, const struct report *report)
     return true;
 }
 
-static void write_wait(yajl_gen json, const struct trace *trace, const struct wait *wait)
+static void write_wait(yajl_gen json, const struct report *report, const struct wait *wait)
 {
+    const struct trace *trace = report->trace;
     json_begin_object(json, NULL);
     json_text(json, "call", trace_name(trace, wait->call));
     json_text(json, "kind", wait_kind_name(wait->kind));
@@ -91,7 +92,7 @@ static void write_wait(yajl_gen json, const struct trace *trace, const struct wa
     json_integer(json, "waited_ns", wait->waited);
     json_integer(json, "idle_ns", wait->cost);
     json_text(json, "waited_for", wait->op == NONE ? NULL : trace_name(trace, wait->op));
-    json_take_text(json, "where", where_event(trace, wait->call));
+    json_take_text(json, "where", where_call(trace, report->diagnosis, wait->call));
     json_end_object(json);
 }
 
@@ -110,8 +111,7 @@ void write_waits(yajl_gen json, const struct report *report)
     json_end_object(json);
     json_begin_array(json, "waits");
     for (size_t i = 0; i < ranking.costliest.items.count; i++)
-        write_wait(json, report->trace,
-                   &report->diagnosis->waits.at[ranking.costliest.items.at[i].index]);
+        write_wait(json, report, &report->diagnosis->waits.at[ranking.costliest.items.at[i].index]);
     json_end_array(json);
     vec_free(&ranking.costliest.items);
 }

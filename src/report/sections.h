@@ -29,8 +29,8 @@ void print_overview(struct page *page, const struct report *report);
 
 /* Says how many rows a table left out, if any. */
 void print_rest(struct page *page, size_t shown, size_t count);
-/* Nanoseconds by cause, as the object `key`. */
-void write_causes(yajl_gen json, const char *key, const int64_t causes[CAUSE_COUNT]);
+/* Nanoseconds by cause, as the object `key`; null for NULL. */
+void write_causes(yajl_gen json, const char *key, const int64_t *causes);
 /* The key "counts". */
 void write_counts(yajl_gen json, const struct trace *trace);
 /* The keys "pid" and "rank". */

@@ -14,10 +14,12 @@ enum {
 
 static void print_time(struct page *page, const struct diagnosis *diagnosis)
 {
-    struct run_totals totals = run_totals(diagnosis);
+    struct run_totals totals = recorded_totals(diagnosis);
     if (totals.device_count == 0)
         return;
     char *text = xasprintf("Span %s", show_duration(diagnosis->totals.span).text);
+    if (totals.unrecorded > 0)
+        append_text(&text, " (%s recorded)", show_duration(diagnosis->totals.recorded_span).text);
     for (size_t i = 0; totals.device_count == 1 && i < diagnosis->devices.count; i++)
         if (diagnosis->devices.at[i].fill.sm_count)
             append_text(&text, ", busy on %s", show_sm_fill(diagnosis->devices.at[i].fill).text);

@@ -98,3 +98,10 @@ def test_a_real_pair_agrees_with_its_reports():
         alone = report(path)
         assert result["idle"][f"{side}_ns"] == sum(gpu["idle_ns"] for gpu in alone["devices"])
         assert sum(k[side]["total_ns"] for k in result["kernels"] if k[side]) == alone["kernel_ns"]
+
+
+def test_a_baseline_without_gpu_work_trips_a_limit(tmp_path):
+    before = write_trace(tmp_path / "host.json", [host("cpu_op", "aten::add", 0, 5)])
+    after = write_loop(tmp_path / "after.json")
+    result = gapscope("diff", "--fail-on=slowdown=1s", before, after, status=1)
+    assert "no GPU work" in result.stderr

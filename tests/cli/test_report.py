@@ -3,6 +3,7 @@ import os
 import re
 import unicodedata
 
+import made_gaps
 import pytest
 from harness import PUBLIC_TRACES, ROOT, gapscope, public_trace, report
 from sample_loop import HOSTILE_NAME, STEPS, gpu, host, write_loop, write_trace
@@ -133,7 +134,7 @@ def test_names_stay_text_and_fit(tmp_path, locale):
     [
         ("idle=31%", 1),
         ("idle=31.1%", 0),
-        ("idle>9ms", 1),
+        ("idle=9ms", 1),
         ("idle=9.45ms", 0),
         ("error", 0),
         ("problem", 1),
@@ -232,3 +233,27 @@ def test_the_manual_shows_todays_report():
     assert text in (ROOT / "docs/report.md").read_text()
     finding = text[text.index("1. problem") :].split("\n2. ")[0]
     assert finding in (ROOT / "README.md").read_text()
+
+
+def test_time_that_was_not_recorded_is_not_the_programs(tmp_path):
+    records = [made_gaps.call("cudaLaunchKernel", stack=0), made_gaps.kernel()]
+    for number, at in enumerate([10_000, 800_000], 1):
+        records.append(made_gaps.event(0, at, 4_000, correlation=number))
+        records.append(made_gaps.event(1, at + 8_000, 50_000, correlation=number))
+    records.append(made_gaps.record(23, 730_000, at=70_000))
+    path = tmp_path / "paused.gaps"
+    path.write_bytes(made_gaps.run(records, lasting=made_gaps.SYSTEM))
+    result = report(path)
+    assert_has(result["devices"][0], idle_ns=740_000, unrecorded_ns=738_000)
+    assert_has(result["bounds"], recorded_ns=102_000, without_idle_ns=838_000)
+    assert result["findings"] == []
+    text = gapscope("report", "--fail-on=idle=5%,problem", path).stdout
+    assert text.startswith("The GPU is busy 98% of the recorded time")
+    assert "Not recorded: 738 µs" in text
+
+
+def test_without_calls_the_work_of_a_step_is_null(tmp_path):
+    events = [host("user_annotation", "step 1", 0, 100), gpu("kernel", "gemm", 10, 50)]
+    result = report(write_trace(tmp_path / "in.json", events))
+    assert_has(result["steps"][0], operations=None, gpu_ns=None, idle_ns=None, causes=None)
+    assert_has(result["ranges"][0], gpu_ns=None, timer_misleads=None)

@@ -38,4 +38,4 @@ def test_an_imported_trace_shows_the_parameters_that_it_holds():
 def test_an_amd_gpu_is_not_taken_for_the_nvidia_one_with_its_number():
     result = report(public_trace("kineto/rocm62_mi250.json.gz"))
     assert result["devices"][0]["parameters"]["fp32_cores"] is None
-    assert {kernel["occupancy"]["limiter"] for kernel in result["kernels"]} == {"unknown"}
+    assert {kernel["occupancy"]["limiter"] for kernel in result["kernels"]} == {None}

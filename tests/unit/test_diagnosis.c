@@ -151,9 +151,14 @@ static uint32_t op_ending_gap(const struct trace *trace, uint32_t device, int64_
 /* By the definition. CAUSE_COUNT once the launch has returned, where it is the device's doing. */
 static enum cause cause_at(const struct trace *trace, uint32_t op, int64_t time)
 {
-    for (size_t i = 0; i < trace->losses.count; i++)
-        if (trace->losses.at[i].start <= time && time < trace->losses.at[i].end)
+    for (size_t i = 0; i < trace->losses.count; i++) {
+        const struct loss *loss = &trace->losses.at[i];
+        bool lingers =
+            time < 2 * loss->end - loss->start &&
+            op_ending_gap(trace, trace_op_stream(trace, op)->device, loss->end - 1) == op;
+        if (loss->start <= time && (time < loss->end || lingers))
             return CAUSE_UNKNOWN;
+    }
     uint32_t launch = trace_launch(trace, op);
     if (launch == NONE)
         return CAUSE_UNKNOWN;
@@ -197,6 +202,7 @@ static void check_causes(const struct trace *trace, const struct diagnosis *diag
             sums.total += TICK;
         }
         assert_int_equal(diagnosis->devices.at[device].idle, sums.total);
+        assert_true(diagnosis->devices.at[device].unrecorded <= sums.causes[CAUSE_UNKNOWN]);
         assert_memory_equal(diagnosis->devices.at[device].causes, sums.causes, sizeof sums.causes);
     }
 }
@@ -307,15 +313,17 @@ static void check_findings(const struct trace *trace, const struct diagnosis *di
     for (uint32_t i = 0; i < diagnosis->findings.count; i++) {
         const struct finding *finding = &diagnosis->findings.at[i];
         int64_t idle = 0;
-        for (size_t gap = 0; gap < diagnosis->gaps.count; gap++)
-            idle += diagnosis->gaps.at[gap].finding == i
-                        ? gap_duration(trace, &diagnosis->gaps.at[gap])
-                        : 0;
+        for (size_t n = 0; n < diagnosis->gaps.count; n++) {
+            const struct gap *gap = &diagnosis->gaps.at[n];
+            if (gap->finding == i)
+                idle += gap_duration(trace, gap) - gap_unrecorded(trace, diagnosis, gap);
+        }
         assert_int_equal(finding->idle, idle);
         assert_true(finding->saving <= finding->saving_alone);
-        assert_true(finding->saving_alone <= diagnosis->totals.span);
+        assert_true(finding->saving_alone <= diagnosis->totals.recorded_span);
         assert_int_equal(finding->severity == SEVERITY_PROBLEM,
-                         finding->saving > 0 && 20 * finding->saving >= diagnosis->totals.span);
+                         finding->saving > 0 &&
+                             20 * finding->saving >= diagnosis->totals.recorded_span);
         assert_true(i == 0 || finding[-1].saving >= finding->saving);
         assert_says_something(finding_where(trace, diagnosis, finding));
         assert_says_something(finding_evidence(trace, diagnosis, finding));

@@ -1,127 +1,8 @@
 /*
  * Constructed traces, for what a recording on Linux does not give (a driver that holds launches
- * back, lost records, skewed clocks) and for the lines between findings. Times are microseconds.
+ * back, lost records, skewed clocks) and for the lines between findings.
  */
-#include "analysis/events.h"
-#include "analysis/explain.h"
-#include "analysis/where.h"
-#include "model/builder.h"
-#include "unit.h"
-
-#include <stdlib.h>
-
-static struct {
-    struct builder *builder;
-    uint64_t correlation;
-    uint32_t process;
-    uint32_t thread;
-    uint32_t stream;
-    struct trace *trace;
-    struct diagnosis *diagnosis;
-} scene;
-
-static void use(int pid, int tid, int device, int stream)
-{
-    scene.process = builder_process(scene.builder, pid);
-    scene.thread = builder_thread(scene.builder, scene.process, tid);
-    scene.stream = builder_stream(scene.builder, scene.process,
-                                  builder_device(scene.builder, device, NULL), 1, stream);
-}
-
-static int begin(void **state)
-{
-    (void)state;
-    scene.builder = builder_new();
-    builder_begin_source(scene.builder, "constructed", SOURCE_GAPS);
-    use(1, 1, 0, 7);
-    return 0;
-}
-
-static int end(void **state)
-{
-    (void)state;
-    diagnosis_free(scene.diagnosis);
-    trace_free(scene.trace);
-    return 0;
-}
-
-static struct timing during(int64_t start, int64_t stop)
-{
-    return (struct timing){MICROSECONDS(start), MICROSECONDS(stop), scene.correlation};
-}
-
-static uint32_t named(enum event_kind kind, const char *name)
-{
-    struct shape shape = SHAPE(.kind = kind, .name = builder_text(scene.builder, name));
-    return builder_shape(scene.builder, &shape);
-}
-
-static void call(const char *name, int64_t start, int64_t stop)
-{
-    scene.correlation++;
-    builder_add_host(scene.builder, scene.thread, named(EVENT_CALL, name), during(start, stop));
-}
-
-static void range(const char *name, int64_t start, int64_t stop)
-{
-    builder_add_host(scene.builder, scene.thread, named(EVENT_RANGE, name), during(start, stop));
-}
-
-static void kernel(const char *name, int64_t launched, int64_t start, int64_t stop)
-{
-    call("cudaLaunchKernel", launched, launched + 4);
-    builder_add_op(scene.builder, scene.stream, named(EVENT_KERNEL, name), during(start, stop));
-}
-
-static void pageable_copy(enum copy_direction direction, int64_t bytes, int64_t start, int64_t stop)
-{
-    struct shape shape = SHAPE(.kind = EVENT_COPY, .subtype = direction, .bytes = bytes,
-                               .flags = SHAPE_HAS_BYTES, .source_memory = MEMORY_PAGEABLE);
-    builder_add_op(scene.builder, scene.stream, builder_shape(scene.builder, &shape),
-                   during(start, stop));
-}
-
-static void about_event(uint64_t event)
-{
-    struct call_detail detail = call_detail_of(scene.correlation);
-    detail.stream = scene.stream;
-    detail.event = event;
-    builder_add_call_detail(scene.builder, scene.process, detail);
-}
-
-static void diagnose_scene(void)
-{
-    scene.trace = builder_finish(scene.builder);
-    scene.diagnosis = diagnose(scene.trace, NULL);
-}
-
-static void assert_idle(enum cause cause, int64_t microseconds)
-{
-    assert_int_equal(scene.diagnosis->devices.at[0].causes[cause], MICROSECONDS(microseconds));
-}
-
-static void assert_says(char *text, const char *part)
-{
-    if (!strstr(text, part))
-        assert_string_equal(text, part);
-    free(text);
-}
-
-static void assert_gap_says(const char *part)
-{
-    const struct gap *longest = &scene.diagnosis->gaps.at[scene.diagnosis->longest_gaps.at[0]];
-    assert_says(explain_gap(scene.trace, scene.diagnosis, longest), part);
-}
-
-/* The first finding, which must be of this kind and save this much, give or take 3%. */
-static const struct finding *assert_first(const char *kind, int64_t microseconds)
-{
-    assert_true(scene.diagnosis->findings.count > 0);
-    const struct finding *finding = &scene.diagnosis->findings.at[0];
-    assert_string_equal(finding_kind(finding), kind);
-    assert_in_range(finding->saving, 970 * microseconds, 1030 * microseconds);
-    return finding;
-}
+#include "scene.h"
 
 TEST(a_driver_that_holds_a_launch_until_the_next_sync_is_launch_delay)
 {
@@ -195,7 +76,7 @@ TEST(idle_time_after_a_launch_whose_record_was_lost_is_unknown)
     diagnose_scene();
     assert_idle(CAUSE_HOST, 100);
     assert_idle(CAUSE_UNKNOWN, 5008 - 204);
-    assert_int_equal(scene.diagnosis->findings.at[0].saving, MICROSECONDS(196));
+    assert_int_equal(scene.diagnosis->findings.at[0].saving, MICROSECONDS(103));
     assert_gap_says("Records were lost");
 }
 
@@ -421,8 +302,6 @@ TEST(a_trace_that_merely_ends_is_not)
     unawaited_kernel(ENDING_UNKNOWN);
     assert_int_equal(scene.diagnosis->findings.count, 0);
 }
-
-#define SCENE(name) cmocka_unit_test_setup_teardown(name, begin, end)
 
 int main(void)
 {

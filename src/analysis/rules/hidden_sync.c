@@ -22,10 +22,19 @@ static void evidence(struct prose *prose, const struct subject *subject)
 
 static void advice(struct prose *prose, const struct subject *subject)
 {
-    enum call_class class = call_class_of(subject->trace, subject->worst->detail);
-    if (class == CALL_COPY)
+    const struct shape *call = trace_shape(subject->trace, subject->worst->detail);
+    enum call_class class = call->subtype;
+    uint32_t copy = call_copy(subject->trace, subject->worst->detail);
+    if (class == CALL_COPY && call->traits & CALL_IS_ASYNC)
+        say(prose, "This copy blocks although it is async: check that its host memory is pinned, "
+                   "with cudaMallocHost or cudaHostRegister.");
+    else if (class == CALL_COPY && copy != NONE && !op_crosses_link(subject->trace, copy))
+        say(prose, "Use the Async form of this copy, on the stream that makes its data.");
+    else if (class == CALL_COPY)
         say(prose, "Use cudaMemcpyAsync with memory from cudaMallocHost, and wait only where the "
                    "data is needed.");
+    else if (call->traits & CALL_IS_HOST_MEMORY)
+        say(prose, "Pin one host buffer for the whole run, and reuse it.");
     else if (class == CALL_FREE && subject->dialect == DIALECT_PYTORCH)
         say(prose,
             "Do not call torch.cuda.empty_cache() here; if the allocator is short of memory, "
@@ -33,7 +42,7 @@ static void advice(struct prose *prose, const struct subject *subject)
     else if (class == CALL_FREE || class == CALL_ALLOC)
         say(prose, "Keep the buffer and reuse it, or use cudaMallocAsync and cudaFreeAsync.");
     else
-        say(prose, "Make this call before the work starts, or after it is needed.");
+        say(prose, "Make this call before the work is launched, or once it has finished.");
     say(prose, " To time the call alone, put cudaDeviceSynchronize before it.");
 }
 

@@ -7,10 +7,7 @@
 
 #define LONG_PAUSE MICROSECONDS(1000)
 
-enum {
-    MAX_THREADS = 1024,
-    PAUSES_PROFILED = 256,
-};
+enum { PAUSES_PROFILED = 256 };
 
 /* A thread that takes over from another has work of its own only from then on. */
 static int64_t own_work_since(const struct trace *trace, const struct gap *gap, uint32_t launch)
@@ -52,7 +49,9 @@ static void scan_gap(const struct search *search, uint32_t index)
         return;
     int64_t since = max64(own_work_since(trace, gap, call),
                           call_process_start(trace, trace_lane(trace, call)->first));
-    while (call != NONE && trace->start.at[call] > gap_start(trace, gap)) {
+    int64_t horizon = gap_horizon(trace, search->diagnosis, gap, call);
+    since = max64(since, horizon);
+    while (call != NONE && trace->start.at[call] > max64(horizon, gap_start(trace, gap))) {
         const struct wait *poll = class_is_query(call_class_of(trace, call))
                                       ? wait_of_call(search->diagnosis, call)
                                       : NULL;
@@ -77,10 +76,12 @@ static void change_other_threads(struct replay *replay, const struct instance *i
     const struct trace *trace = replay->trace;
     const struct gap *gap = &replay->diagnosis->gaps.at[instance->gap];
     int64_t from = max64(instance->start, gap_start(trace, gap));
-    for (uint32_t thread = 0; thread < trace->threads.count && thread < MAX_THREADS; thread++) {
+    const struct process_diagnosis *process =
+        &replay->diagnosis->processes.at[call_process(trace, instance->event)];
+    for (uint32_t i = 0; i < process->thread_count; i++) {
+        uint32_t thread = replay->diagnosis->process_threads.at[process->first_thread + i];
         const struct lane *calls = thread_lane(trace, thread, LANE_CALLS, 0);
-        if (!calls || thread == call_thread(trace, instance->event) ||
-            trace->threads.at[thread].process != call_process(trace, instance->event))
+        if (!calls || thread == call_thread(trace, instance->event))
             continue;
         uint32_t call = lane_first_starting(trace, calls, from + (instance->end - from) / 2);
         if (call < lane_stop(calls))
@@ -100,7 +101,8 @@ static void where(struct prose *prose, const struct subject *subject)
 {
     const struct instance *worst = subject->worst;
     struct pause pause = {worst->start, worst->end, worst->event, worst->last};
-    say_and_free(prose, where_pause(subject->trace, &pause, subject->finding->line));
+    say_and_free(prose,
+                 where_pause(subject->trace, subject->diagnosis, &pause, subject->finding->line));
 }
 
 /* Of the first pauses, so that wording stays quick however many there are. */
@@ -151,18 +153,19 @@ static const char *particular_advice(const struct subject *subject)
         const char *advice;
     } known[] = {
         {"DataLoader", "Give the DataLoader more num_workers, with persistent_workers=True."},
-        {"Optimizer.step", "Create the optimizer with fused=True, or foreach=True."},
+        {"Optimizer.step", "Create the optimizer with fused=True, where it has that option."},
+        {"Compiled", NULL}, /* torch.compile's code runs under such names */
         {"compile", "This looks like compilation: warm up first, and keep shapes fixed."},
         {"np.asarray", "This reads a result back, and waits for it: keep it on the GPU."},
         {"MPI_", "Overlap this MPI call with GPU work, or use CUDA-aware MPI or NCCL."},
     };
     struct prose place = {0};
-    const char *advice = NULL;
     where(&place, subject);
-    for (size_t i = 0; i < COUNT_OF(known) && !advice; i++)
-        advice = strcasestr(place.text, known[i].word) ? known[i].advice : NULL;
+    size_t i = 0;
+    while (i < COUNT_OF(known) && !strcasestr(place.text, known[i].word))
+        i++;
     free(place.text);
-    return advice;
+    return i < COUNT_OF(known) ? known[i].advice : NULL;
 }
 
 static void advice(struct prose *prose, const struct subject *subject)
@@ -177,6 +180,9 @@ static void advice(struct prose *prose, const struct subject *subject)
         return say(prose, "%s", particular);
     if (subject->tally->count == 1)
         say(prose, "If this is set-up, skip it with report --from; else overlap it with GPU work.");
+    else if (time.blocked > time.computing + time.preempted + time.unknown)
+        say(prose, "Start what the thread waits for earlier, or in another thread, so that it "
+                   "overlaps GPU work.");
     else if (subject->dialect == DIALECT_PYTORCH)
         say(prose, "Speed this Python up, or move it to the GPU or to worker processes.");
     else

@@ -137,7 +137,7 @@ static void where(struct prose *prose, const struct subject *subject)
     const struct instance *first =
         &subject->diagnosis->instances.at[subject->finding->first_instance];
     uint32_t typical = typical_op(subject);
-    uint32_t line = similar_call_line(trace, trace_launch(trace, typical));
+    uint32_t line = similar_call_line(trace, subject->diagnosis, trace_launch(trace, typical));
     if (line == NO_STRING)
         line = call_line(trace, worst->event);
     /* What is around the worst run stands for all only if it is around the first one too. */

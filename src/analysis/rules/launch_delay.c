@@ -31,8 +31,8 @@ static void evidence(struct prose *prose, const struct subject *subject)
 {
     say_count(prose, subject->tally->count, "operation");
     say(prose, " sat in the queue of an idle GPU for %s. ", DURATION(subject->tally->gpu_time));
-    say_hold(prose, subject->trace, trace_first_op(subject->trace, subject->worst->event),
-             HOLD_QUEUE, NONE);
+    say_hold(prose, subject->trace, subject->diagnosis,
+             trace_first_op(subject->trace, subject->worst->event), HOLD_QUEUE, NONE);
 }
 
 static void advice(struct prose *prose, const struct subject *subject)

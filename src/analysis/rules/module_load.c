@@ -7,17 +7,13 @@
 /* Libraries start up, and load their kernels, inside whatever call they happen to make first. */
 #define SLOW_START_UP MICROSECONDS(100000)
 
-static int64_t first_kernel_start(const struct trace *trace)
+static int64_t first_kernel_start(const struct search *search)
 {
     int64_t first = INT64_MAX;
-    for (size_t i = 0; i < trace->lanes.count; i++) {
-        const struct lane *lane = &trace->lanes.at[i];
-        uint32_t op = lane->first;
-        while (lane->kind == LANE_STREAM && op < lane_stop(lane) && !op_computes(trace, op))
-            op++;
-        if (lane->kind == LANE_STREAM && op < lane_stop(lane))
-            first = min64(first, trace->start.at[op]);
-    }
+    for (size_t i = 0; i < search->diagnosis->devices.count; i++)
+        if (search->diagnosis->devices.at[i].first_kernel != NONE)
+            first = min64(first,
+                          search->trace->start.at[search->diagnosis->devices.at[i].first_kernel]);
     return first;
 }
 
@@ -74,13 +70,20 @@ static void scan_gap(const struct search *search, uint32_t index, int64_t least,
 {
     const struct trace *trace = search->trace;
     const struct gap *gap = &search->diagnosis->gaps.at[index];
-    for (uint32_t call = op_launch(trace, gap->next);
-         call != NONE && trace->end.at[call] > gap_start(trace, gap);
-         call = trace->start.at[call] > gap_start(trace, gap) ? event_before(trace, call) : NONE) {
+    uint32_t launch = op_launch(trace, gap->next);
+    if (launch == NONE)
+        return;
+    int64_t from = max64(gap_start(trace, gap), gap_horizon(trace, search->diagnosis, gap, launch));
+    for (uint32_t call = launch; call != NONE && trace->end.at[call] > from;
+         call = trace->start.at[call] > from ? event_before(trace, call) : NONE) {
         if (trace_duration(trace, call) <= SLOW_CALL || search_is_claimed(search, call))
             continue;
-        struct idle_time idle = gap_causes_within(trace, search->diagnosis, gap,
-                                                  trace->start.at[call], trace->end.at[call]);
+        /* Time that two calls share is the earlier one's. */
+        int64_t start = trace->start.at[call];
+        if (event_before(trace, call) != NONE)
+            start = max64(start, trace->end.at[call - 1]);
+        struct idle_time idle =
+            gap_causes_within(trace, search->diagnosis, gap, start, trace->end.at[call]);
         int64_t loading = loading_time(search, call, &idle, first_launches);
         if (loading <= least)
             continue;
@@ -95,7 +98,7 @@ static void scan_gap(const struct search *search, uint32_t index, int64_t least,
 static void find(const struct search *search)
 {
     const struct trace *trace = search->trace;
-    int64_t running_since = first_kernel_start(trace);
+    int64_t running_since = first_kernel_start(search);
     struct pair_map first_launches = {0};
     for (uint32_t index = 0; index < search->diagnosis->gaps.count; index++) {
         const struct gap *gap = &search->diagnosis->gaps.at[index];
@@ -122,11 +125,12 @@ static void evidence(struct prose *prose, const struct subject *subject)
     uint32_t op = trace_first_op(trace, subject->worst->event);
     say(prose, "The GPU idled for %s while ", DURATION(subject->tally->host_time));
     say_count(prose, subject->tally->count, "call");
-    say(prose, " %sloaded or compiled code; the longest was %s",
-        subject->worst->detail ? "" : "most likely ", trace_name(trace, subject->worst->event));
+    say(prose, " %sloaded or compiled code%s %s", subject->worst->detail ? "" : "most likely ",
+        subject->tally->count > 1 ? "; the longest was" : ":",
+        trace_name(trace, subject->worst->event));
     if (op != NONE)
         say(prose, " of %s", trace_short_name(trace, op));
-    say(prose, ", at %s.", DURATION(trace_duration(trace, subject->worst->event)));
+    say(prose, ", which took %s.", DURATION(trace_duration(trace, subject->worst->event)));
     if (!subject->worst->detail)
         say(prose, " No record proves it, so the cause shown is the call's own.");
 }

@@ -64,28 +64,30 @@ static void say_access_place(struct prose *prose, const struct subject *subject)
     say(prose, "thread %" PRId64, trace->threads.at[hazard->thread].tid);
 }
 
-static void say_call_place(struct prose *prose, const struct trace *trace,
+static void say_call_place(struct prose *prose, const struct subject *subject,
                            const struct hazard_call *call)
 {
+    const struct trace *trace = subject->trace;
     uint32_t line = stack_where(trace, call->stack);
     uint32_t event = hazard_call_event(trace, call);
     if (line != NO_STRING) {
         say(prose, " at %s", trace_string(trace, line));
     } else if (event != NONE) {
         say(prose, " (");
-        say_and_free(prose, where_event(trace, event));
+        say_and_free(prose, where_call(trace, subject->diagnosis, event));
         say(prose, ")");
     }
 }
 
-static void say_missed_wait(struct prose *prose, const struct trace *trace,
-                            const struct hazard *hazard)
+static void say_missed_wait(struct prose *prose, const struct subject *subject)
 {
+    const struct trace *trace = subject->trace;
+    const struct hazard *hazard = hazard_of(subject);
     uint32_t wait = hazard_call_event(trace, &hazard->missed_wait);
     if (wait == NONE)
         return;
     say(prose, " The %s", trace_name(trace, wait));
-    say_call_place(prose, trace, &hazard->missed_wait);
+    say_call_place(prose, subject, &hazard->missed_wait);
     switch (trace_shape(trace, wait)->subtype) {
     case CALL_EVENT_SYNC:
         say(prose, " waits for an event that was not recorded behind that copy.");
@@ -132,10 +134,10 @@ static void evidence(struct prose *prose, const struct subject *subject)
         hazard->kind == HAZARD_READ_OF_DESTINATION ? "read" : "changed",
         show_count((uint64_t)hazard->offset).text, show_bytes(hazard->bytes).text, hazard->buffer,
         hazard->kind == HAZARD_WRITE_TO_SOURCE ? "from it" : "into it");
-    say_call_place(prose, trace, &hazard->copy_call);
+    say_call_place(prose, subject, &hazard->copy_call);
     say(prose, ".");
     say_timing(prose, subject);
-    say_missed_wait(prose, trace, hazard);
+    say_missed_wait(prose, subject);
     if (subject->tally->count > 1)
         say(prose, " This was the first of %s.", show_count((uint64_t)subject->tally->count).text);
 }
@@ -148,7 +150,7 @@ static void advice(struct prose *prose, const struct subject *subject)
     const char *event_sync = is_pytorch ? "synchronize()" : "cudaEventSynchronize";
     if (hazard->fix == FIX_SYNC_EVENT) {
         say(prose, "Before this access, call %s on the event recorded", event_sync);
-        say_call_place(prose, trace, &hazard->event_call);
+        say_call_place(prose, subject, &hazard->event_call);
     } else if (hazard->fix == FIX_SYNC_NEW_EVENT) {
         say(prose,
             "Record %s right behind the copy, and call %s on it before this access; a stream sync "

@@ -14,7 +14,7 @@ static void find(const struct search *search)
     for (size_t i = 0; i < diagnosis->waits.count; i++)
         if (diagnosis->waits.at[i].kind == WAIT_QUEUE_FULL)
             blocked = add_saturating(blocked, diagnosis->waits.at[i].waited);
-    if (blocked <= diagnosis->totals.span / MIN_BLOCKED_PART)
+    if (blocked <= diagnosis->totals.recorded_span / MIN_BLOCKED_PART)
         return;
     for (size_t i = 0; i < diagnosis->waits.count;) {
         uint32_t first = diagnosis->waits.at[i].call;

@@ -71,7 +71,9 @@ static void add_stall(const struct search *search, enum stall_kind kind, const s
         instance.weight += wait->cost;
         if (kind == STALL_PAGEABLE && copy != NONE)
             instance.weight = add_saturating(instance.weight, trace_duration(trace, copy));
-        instance.gap = wait->gap != NONE ? wait->gap : instance.gap;
+        if (wait->gap != NONE &&
+            !gap_is_unrecorded(trace, search->diagnosis, &search->diagnosis->gaps.at[wait->gap]))
+            instance.gap = wait->gap;
         tally.host_time += trace->end.at[wait->call] - trace->start.at[wait->first_call];
         tally.waited += kind == STALL_PAGEABLE ? wait_blocked(trace, wait) : wait->waited;
         tally.gpu_time =

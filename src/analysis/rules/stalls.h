@@ -25,7 +25,7 @@ void stall_drop_and_pin(struct replay *replay, const struct instance *instance);
 /* The first wait of the worst stall. */
 const struct wait *stall_head(const struct subject *subject);
 
-/* " The 2 waits right behind it have to go too.", where there are any. */
+/* " The next cudaFree would wait in its place, and must go too.", where one would. */
 void stall_say_followers(struct prose *prose, const struct subject *subject);
 
 #endif

@@ -1,7 +1,10 @@
 /* An explicit wait drains the queue, and the GPU idles until the host has more for it. */
 #include "analysis/rules/stalls.h"
 
-enum { STALLS_CHECKED = 4096 };
+enum {
+    STALLS_CHECKED = 4096,
+    CALLS_TO_COPY = 8,
+};
 
 static void find(const struct search *search)
 {
@@ -43,18 +46,26 @@ static void evidence(struct prose *prose, const struct subject *subject)
 static const struct shape *copy_before(const struct trace *trace, uint32_t call)
 {
     uint32_t previous = event_before(trace, call);
+    while (previous != NONE && call - previous < CALLS_TO_COPY &&
+           call_class_of(trace, previous) == CALL_OTHER)
+        previous = event_before(trace, previous);
     uint32_t copy = previous == NONE ? NONE : call_copy(trace, previous);
     return copy == NONE ? NULL : trace_shape(trace, copy);
 }
 
 static void advise_pytorch(struct prose *prose, const struct trace *trace, uint32_t call)
 {
-    const struct shape *copy = copy_before(trace, call);
+    /* PyTorch ends a blocking transfer with a stream sync; any other wait is the user's own. */
+    const struct shape *copy =
+        call_class_of(trace, call) == CALL_STREAM_SYNC ? copy_before(trace, call) : NULL;
     if (copy && copy->subtype == COPY_HOST_TO_DEVICE)
         say(prose, "Pass non_blocking=True to .to() or .cuda(), from pinned memory.");
-    else if (call_class_of(trace, call) == CALL_STREAM_SYNC)
+    else if (copy && copy->subtype == COPY_DEVICE_TO_HOST)
         say(prose, "Keep the value on the GPU: move .item(), .cpu(), print() or `if tensor` out of "
                    "the loop, or do it every N steps.");
+    else if (call_class_of(trace, call) != CALL_DEVICE_SYNC)
+        say(prose, "Launch the next work before this wait; to order streams, use wait_event() or "
+                   "wait_stream() instead.");
     else
         say(prose, "Remove this synchronize() from the loop; time with torch.cuda.Event instead.");
 }

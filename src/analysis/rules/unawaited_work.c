@@ -1,8 +1,6 @@
 /* A process exited without having waited for its last work: a suspected missing sync. */
 #include "analysis/rules/rule.h"
 
-#include <string.h>
-
 /* Whether the call, having returned, may have told the host that work was done. */
 static bool may_wait(const struct search *search, uint32_t call)
 {
@@ -13,7 +11,8 @@ static bool may_wait(const struct search *search, uint32_t call)
     return call_is_sync(shape->subtype) || shape->subtype == CALL_HOST_FUNCTION ||
            (shape->subtype == CALL_FREE && !(shape->traits & CALL_IS_ASYNC)) ||
            (shape->subtype == CALL_COPY && wait_of_call(search->diagnosis, call)) ||
-           (shape->subtype == CALL_OTHER && (strstr(name, "Reset") || strstr(name, "CtxDestroy")));
+           (shape->subtype == CALL_OTHER &&
+            (name_has(name, "Reset") || name_has(name, "CtxDestroy")));
 }
 
 /* By process: when the last such call before its exit returned. */

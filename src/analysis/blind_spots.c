@@ -1,0 +1,182 @@
+/* Finds the times in which a device may have run work that the trace does not hold. */
+#include "analysis/events.h"
+#include "analysis/passes.h"
+#include "base/bisect.h"
+#include "base/sort.h"
+
+enum {
+    MAX_CALLS_TO_LOST_LAUNCH = 1024,
+    MIN_SPOTS_KEPT_APART = 16, /* of one process on one device */
+};
+
+typedef VEC(struct blind_spot) blind_spots;
+
+static bool begins_before(const struct blind_spot *a, const struct blind_spot *b)
+{
+    return a->start < b->start;
+}
+DEFINE_SORT(sort_spots, struct blind_spot, begins_before)
+
+/* A process that lost records, and a device that it uses. */
+struct loser {
+    uint32_t device;
+    uint32_t process;
+};
+typedef VEC(struct loser) losers;
+
+static bool loser_before(const struct loser *a, const struct loser *b)
+{
+    return a->device != b->device ? a->device < b->device : a->process < b->process;
+}
+DEFINE_SORT(sort_losers, struct loser, loser_before)
+
+static losers find_losers(const struct analysis *analysis)
+{
+    losers found = {0};
+    for (size_t i = 0; i < analysis->trace->streams.count; i++) {
+        const struct stream *stream = &analysis->trace->streams.at[i];
+        if (analysis->diagnosis->processes.at[stream->process].loss_count > 0)
+            vec_push(&found, (struct loser){stream->device, stream->process});
+    }
+    sort_losers(found.at, found.count);
+    size_t count = 0;
+    for (size_t i = 0; i < found.count; i++)
+        if (count == 0 || loser_before(&found.at[count - 1], &found.at[i]))
+            found.at[count++] = found.at[i];
+    found.count = count;
+    return found;
+}
+
+/*
+ * Work that was launched unseen may run on after a loss: it is given as long again, or until
+ * recorded work runs. Losses beyond `limit` are joined with their neighbours, which bounds the
+ * cost.
+ */
+static void add_losses(const struct analysis *analysis, struct loser loser, size_t limit,
+                       blind_spots *spots)
+{
+    const struct diagnosis *diagnosis = analysis->diagnosis;
+    const struct process_diagnosis *process = &diagnosis->processes.at[loser.process];
+    const struct loss *losses = &diagnosis->process_losses.at[process->first_loss];
+    int64_t joined = (int64_t)((process->loss_count - 1) / limit + 1);
+    for (int64_t i = 0; i < process->loss_count; i += joined) {
+        const struct loss *last = &losses[min64(i + joined, process->loss_count) - 1];
+        int64_t end = last->end;
+        uint32_t gap = gap_at(analysis->trace, diagnosis, loser.device, end - 1);
+        if (gap != NONE)
+            end +=
+                min64(end - last->start, gap_end(analysis->trace, &diagnosis->gaps.at[gap]) - end);
+        vec_push(spots, (struct blind_spot){losses[i].start, end, 0});
+    }
+}
+
+/* Where records are missing, a launch without an operation may have filled the gap. */
+static void add_lost_launch(const struct trace *trace, const struct gap *gap, blind_spots *spots)
+{
+    uint32_t launch = op_launch(trace, gap->next);
+    if (launch == NONE || launch == trace_launch(trace, gap->previous))
+        return;
+    int64_t from = INT64_MAX;
+    for (uint32_t call = event_before(trace, launch);
+         call != NONE &&
+         (trace_first_op(trace, call) == NONE || trace->end.at[call] > gap_start(trace, gap)) &&
+         launch - call <= MAX_CALLS_TO_LOST_LAUNCH;
+         call = event_before(trace, call)) {
+        const struct shape *shape = trace_shape(trace, call);
+        if ((shape->subtype == CALL_LAUNCH || shape->subtype == CALL_GRAPH_LAUNCH) &&
+            !(shape->flags & (SHAPE_FAILED | SHAPE_CAPTURED)) &&
+            trace_first_op(trace, call) == NONE)
+            from = max64(trace->end.at[call], gap_start(trace, gap));
+    }
+    if (from < gap_end(trace, gap))
+        vec_push(spots, (struct blind_spot){from, gap_end(trace, gap), 0});
+}
+
+static void store_spots(const struct analysis *analysis, struct device_diagnosis *device,
+                        blind_spots *spots)
+{
+    struct diagnosis *diagnosis = analysis->diagnosis;
+    sort_spots(spots->at, spots->count);
+    device->first_blind_spot = (uint32_t)diagnosis->blind_spots.count;
+    int64_t before = 0;
+    for (size_t i = 0; i < spots->count; device->blind_spot_count++) {
+        struct blind_spot joined = {spots->at[i].start, spots->at[i].end, before};
+        for (; i < spots->count && spots->at[i].start <= joined.end; i++)
+            joined.end = max64(joined.end, spots->at[i].end);
+        vec_push(&diagnosis->blind_spots, joined);
+        before += joined.end - joined.start;
+    }
+    for (uint32_t i = 0; spots->count > 0 && i < device->gap_count; i++)
+        device->unrecorded +=
+            gap_unrecorded(analysis->trace, diagnosis, &diagnosis->gaps.at[device->first_gap + i]);
+}
+
+static void set_recorded_span(struct diagnosis *diagnosis)
+{
+    struct diagnosis_totals *totals = &diagnosis->totals;
+    int64_t longest = -1;
+    for (size_t i = 0; i < diagnosis->devices.count; i++) {
+        const struct device_diagnosis *device = &diagnosis->devices.at[i];
+        totals->span_without_idle = max64(totals->span_without_idle,
+                                          device_span(device) - device->idle + device->unrecorded);
+        if (device_span(device) > longest)
+            totals->recorded_span = totals->span - device->unrecorded;
+        longest = max64(longest, device_span(device));
+    }
+}
+
+void find_blind_spots(const struct analysis *analysis)
+{
+    const struct trace *trace = analysis->trace;
+    struct diagnosis *diagnosis = analysis->diagnosis;
+    bool lacks_records =
+        trace->totals.dropped > 0 || trace->totals.untimed > 0 || !trace->totals.complete;
+    losers all = find_losers(analysis);
+    blind_spots spots = {0};
+    for (size_t index = 0, next = 0; index < diagnosis->devices.count; index++) {
+        struct device_diagnosis *device = &diagnosis->devices.at[index];
+        size_t count = BISECT(i, next, all.count, all.at[i].device == index) - next;
+        spots.count = 0;
+        for (size_t i = 0; i < count; i++)
+            add_losses(analysis, all.at[next++], MIN_SPOTS_KEPT_APART + device->op_count / count,
+                       &spots);
+        for (uint32_t i = 0; lacks_records && i < device->gap_count; i++)
+            add_lost_launch(trace, &diagnosis->gaps.at[device->first_gap + i], &spots);
+        store_spots(analysis, device, &spots);
+    }
+    set_recorded_span(diagnosis);
+    vec_free(&spots);
+    vec_free(&all);
+}
+
+uint32_t blind_spot_first_ending(const struct diagnosis *diagnosis, uint32_t device, int64_t time)
+{
+    uint32_t first = diagnosis->devices.at[device].first_blind_spot;
+    return BISECT(i, first, first + diagnosis->devices.at[device].blind_spot_count,
+                  diagnosis->blind_spots.at[i].end <= time);
+}
+
+static int64_t blind_before(const struct diagnosis *diagnosis, uint32_t index, int64_t time)
+{
+    const struct device_diagnosis *device = &diagnosis->devices.at[index];
+    const struct blind_spot *spot =
+        &diagnosis->blind_spots.at[min64(blind_spot_first_ending(diagnosis, index, time),
+                                         device->first_blind_spot + device->blind_spot_count - 1)];
+    return spot->before + overlap64(spot->start, spot->end, 0, time);
+}
+
+int64_t blind_between(const struct diagnosis *diagnosis, uint32_t device, int64_t from, int64_t to)
+{
+    return diagnosis->devices.at[device].blind_spot_count == 0
+               ? 0
+               : blind_before(diagnosis, device, to) - blind_before(diagnosis, device, from);
+}
+
+int64_t gap_unrecorded(const struct trace *trace, const struct diagnosis *diagnosis,
+                       const struct gap *gap)
+{
+    return diagnosis->blind_spots.count == 0
+               ? 0
+               : blind_between(diagnosis, gap_device(trace, gap), gap_start(trace, gap),
+                               gap_end(trace, gap));
+}

@@ -1,0 +1,145 @@
+/* What is said of the traces that the passes have to take shortcuts on. */
+#include "analysis/explain.h"
+#include "analysis/select.h"
+#include "analysis/summary_ranks.h"
+#include "analysis/where.h"
+#include "odd_traces.h"
+#include "unit.h"
+
+enum { EVENTS = 1200 };
+
+static struct trace *trace;
+static struct diagnosis *diagnosis;
+
+static int forget(void **state)
+{
+    (void)state;
+    diagnosis_free(diagnosis);
+    trace_free(trace);
+    diagnosis = NULL;
+    trace = NULL;
+    return 0;
+}
+
+static const struct device_diagnosis *examine(odd_shape *shape)
+{
+    forget(NULL);
+    trace = odd_trace(shape, EVENTS);
+    diagnosis = diagnose(trace, NULL);
+    return diagnosis->devices.at;
+}
+
+static void assert_gap_is_described(const struct gap *gap)
+{
+    struct idle_time idle = gap_causes(trace, diagnosis, gap);
+    int64_t sum = 0;
+    for (int cause = 0; cause < CAUSE_COUNT; cause++) {
+        assert_true(idle.causes[cause] >= 0);
+        sum += idle.causes[cause];
+    }
+    assert_int_equal(sum, gap_duration(trace, gap));
+    char *texts[] = {where_gap(trace, diagnosis, gap), explain_gap(trace, diagnosis, gap)};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        assert_in_range(strlen(texts[i]), 1, 1000);
+        free(texts[i]);
+    }
+}
+
+TEST(every_gap_of_every_shape_is_split_whole_and_described)
+{
+    for (size_t shape = 0; shape < COUNT_OF(odd_shapes); shape++) {
+        examine(odd_shapes[shape].make);
+        assert_int_equal(diagnosis->totals.replayed_span, diagnosis->totals.span);
+        for (size_t i = 0; i < diagnosis->gaps.count; i++)
+            assert_gap_is_described(&diagnosis->gaps.at[i]);
+    }
+}
+
+TEST(a_thread_that_feeds_many_devices_is_split_exactly)
+{
+    const struct device_diagnosis *devices = examine(one_thread_feeds_many_devices);
+    int64_t rounds = (int64_t)trace->devices.count; /* of the loop, in each of two gaps */
+    assert_true(rounds > MANY_DEVICES);
+    int64_t expected[CAUSE_COUNT] = {
+        [CAUSE_HOST] = 2 * (US(146) * rounds - US(6)),
+        [CAUSE_LAUNCH] = 2 * (US(4) * rounds + US(4)),
+        [CAUSE_ALLOC] = 2 * US(40) * rounds,
+        [CAUSE_PROFILER] = 2 * US(10) * rounds,
+    };
+    for (size_t i = 0; i < trace->devices.count; i++)
+        assert_memory_equal(devices[i].causes, expected, sizeof expected);
+    assert_string_equal(finding_kind(&diagnosis->findings.at[0]), "host-bound");
+}
+
+TEST(time_that_calls_share_counts_once)
+{
+    const struct device_diagnosis *device = examine(calls_all_overlap_in_one_gap);
+    assert_int_equal(device->causes[CAUSE_ALLOC], US(20) * EVENTS - US(10));
+    assert_int_equal(device->causes[CAUSE_HOST], 0);
+}
+
+TEST(a_call_that_launches_work_ends_a_pause_whatever_its_name)
+{
+    examine(kernels_come_from_a_call_of_no_known_class);
+    const struct finding *finding = &diagnosis->findings.at[0];
+    assert_string_equal(finding_kind(finding), "host-bound");
+    assert_int_equal(finding->tally.host_time, US(96) * (EVENTS / 2 - 1));
+}
+
+TEST(losses_that_are_joined_stay_unknown)
+{
+    const struct device_diagnosis *devices = examine(many_devices_and_many_losses);
+    for (size_t i = 0; i < trace->losses.count; i++) {
+        const struct loss *loss = &trace->losses.at[i];
+        const struct gap *gap = &diagnosis->gaps.at[devices[i % trace->devices.count].first_gap];
+        struct idle_time idle = gap_causes_within(trace, diagnosis, gap, loss->start, loss->end);
+        assert_int_equal(idle.causes[CAUSE_UNKNOWN], US(1));
+    }
+    assert_true(devices[0].causes[CAUSE_HOST] > devices[0].idle / 2);
+}
+
+TEST(each_device_has_its_own_fill)
+{
+    const struct device_diagnosis *devices = examine(many_devices_with_kernels_of_their_own);
+    for (size_t i = 0; i < trace->devices.count; i++)
+        assert_string_equal(show_sm_fill(devices[i].fill).text, "1 of 100 SMs");
+}
+
+TEST(ranks_that_do_not_pair_have_no_straggler)
+{
+    examine(many_ranks_never_pair);
+    struct rank_summary ranks;
+    rank_summary_build(trace, &ranks);
+    assert_int_equal(ranks.paired, 0);
+    assert_int_equal(ranks.most, EVENTS / 2);
+    assert_int_equal(ranks.straggler, NONE);
+    rank_summary_free(&ranks);
+}
+
+TEST(the_largest_are_kept_in_order_and_ties_as_offered)
+{
+    struct largest largest = {.limit = 3};
+    for (uint32_t i = 0; i < 100; i++)
+        largest_offer(&largest, i, i == 70 ? 50 : i % 10);
+    largest_settle(&largest);
+    assert_int_equal(largest.items.count, 3);
+    assert_int_equal(largest.items.at[0].index, 70);
+    assert_int_equal(largest.items.at[1].index, 9);
+    assert_int_equal(largest.items.at[2].index, 19);
+    vec_free(&largest.items);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_gap_of_every_shape_is_split_whole_and_described),
+        cmocka_unit_test(a_thread_that_feeds_many_devices_is_split_exactly),
+        cmocka_unit_test(time_that_calls_share_counts_once),
+        cmocka_unit_test(a_call_that_launches_work_ends_a_pause_whatever_its_name),
+        cmocka_unit_test(losses_that_are_joined_stay_unknown),
+        cmocka_unit_test(each_device_has_its_own_fill),
+        cmocka_unit_test(ranks_that_do_not_pair_have_no_straggler),
+        cmocka_unit_test(the_largest_are_kept_in_order_and_ties_as_offered),
+    };
+    return cmocka_run_group_tests(tests, NULL, forget);
+}
