@@ -56,7 +56,8 @@ int64_t gap_horizon(const struct trace *trace, const struct diagnosis *diagnosis
 {
     int64_t horizon = horizon_on(trace, trace_lane(trace, launch), launch);
     /* The launch can come after the gap, where the clocks disagree. */
-    if (!feeds_many_devices(&diagnosis->processes.at[call_process(trace, launch)]))
+    if (trace->devices.count <= MANY_DEVICES ||
+        !feeds_many_devices(&diagnosis->processes.at[call_process(trace, launch)]))
         return horizon > gap_end(trace, gap) ? horizon : 0;
     const struct lane *overhead = thread_lane(trace, call_thread(trace, launch), LANE_OVERHEAD, 0);
     if (!overhead)

@@ -11,17 +11,22 @@ int64_t tracer_time_before(const struct trace *trace, int64_t from, uint32_t cal
 /* Whether most of the time from `from` to a call was in the ATen operator that made the call. */
 bool is_operator_dispatch(const struct trace *trace, int64_t from, uint32_t call);
 
+/* The host's time between two launches that is always the price of launching. */
+static inline int64_t dispatch_time(const struct diagnosis *diagnosis)
+{
+    return MICROSECONDS(diagnosis->totals.dialect == DIALECT_CUDA ? 50 : 300);
+}
+
 /* Whether the host's time from `from` to a call is the price of launching, not work of its own. */
 static inline bool is_dispatch(const struct trace *trace, const struct diagnosis *diagnosis,
                                int64_t from, uint32_t call)
 {
     int64_t time = trace->start.at[call] - from;
-    if (time > MICROSECONDS(50))
+    if (time > dispatch_time(diagnosis))
         time -= tracer_time_before(trace, from, call);
-    if (diagnosis->totals.dialect == DIALECT_CUDA)
-        return time <= MICROSECONDS(50);
-    return time <= MICROSECONDS(300) ||
-           (time <= MICROSECONDS(2000) && is_operator_dispatch(trace, from, call));
+    return time <= dispatch_time(diagnosis) ||
+           (diagnosis->totals.dialect != DIALECT_CUDA && time <= MICROSECONDS(2000) &&
+            is_operator_dispatch(trace, from, call));
 }
 
 /* Bookkeeping, such as cudaGetDevice, which libraries call in the middle of host work. */

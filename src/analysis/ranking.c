@@ -42,7 +42,7 @@ static bool starts_before(const struct instance *a, const struct instance *b)
 }
 DEFINE_SORT(sort_instances, struct instance, starts_before)
 
-static void charge_gap(const struct analysis *analysis, uint32_t index)
+static inline void charge_gap(const struct analysis *analysis, uint32_t index)
 {
     struct diagnosis *diagnosis = analysis->diagnosis;
     if (index == NONE || diagnosis->gaps.at[index].finding != NONE)
@@ -64,8 +64,8 @@ static void charge_gaps(const struct analysis *analysis, const struct site_table
 {
     const struct trace *trace = analysis->trace;
     charge_gap(analysis, instance->gap);
-    for (uint32_t call = instance->last; call > instance->event; call--)
-        for (uint32_t op = trace_first_op(trace, call); op != NONE;
+    for (uint32_t call = instance->event; call < instance->last; call++)
+        for (uint32_t op = trace_first_op(trace, call + 1); op != NONE;
              op = trace->next_of_launch.at[op])
             charge_gap(analysis, sites->gap_before.at[op] - 1);
 }

@@ -97,22 +97,6 @@ uint64_t site_of_pause(const struct search *search, const struct pause *pause)
                    !place_is_vague(trace, &place, pause->end - pause->start));
 }
 
-void search_claim(const struct search *search, uint32_t first, uint32_t last)
-{
-    memset(&search->sites->claimed.at[first - search->trace->totals.op_count], true,
-           last - first + 1);
-}
-
-bool search_is_claimed(const struct search *search, uint32_t call)
-{
-    return search->sites->claimed.at[call - search->trace->totals.op_count];
-}
-
-uint32_t search_gap_before(const struct search *search, uint32_t op)
-{
-    return search->sites->gap_before.at[op] - 1;
-}
-
 int64_t search_idle_before(const struct search *search, uint32_t call)
 {
     const struct trace *trace = search->trace;
@@ -194,7 +178,8 @@ bool sites_gather(struct site_table *sites, const struct analysis *analysis)
         if (!progress_update(analysis->progress, "looking for faults", sites->rule, rule_count))
             return false;
         sites->first_candidate = sites->candidates.count;
-        rules[sites->rule]->find(&(struct search){analysis->trace, diagnosis, sites});
+        rules[sites->rule]->find(&(struct search){analysis->trace, diagnosis, sites,
+                                                  sites->gap_before.at, sites->claimed.at});
         lump_small_sites(sites, diagnosis->totals.recorded_span);
         pair_map_free(&sites->by_site);
         pair_map_free(&sites->line_by_context);

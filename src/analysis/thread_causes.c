@@ -18,7 +18,7 @@ struct charging {
     struct cause_sum *sum;
 };
 
-static enum cause call_cause(const struct trace *trace, uint32_t call)
+static inline enum cause call_cause(const struct trace *trace, uint32_t call)
 {
     const struct shape *shape = trace_shape(trace, call);
     switch (shape->subtype) {
@@ -130,22 +130,23 @@ static void walk_calls(const struct trace *trace, uint32_t unowned_overhead, uin
     if (unowned_overhead != NONE)
         charging.overlays[OVERLAY_UNOWNED_OVERHEAD] =
             if_active(trace, &trace->lanes.at[unowned_overhead], from, to);
+    const struct lane *driver_calls = thread_lane(trace, lane->owner, LANE_CALLS, 1);
     uint32_t call = first_call_ending_after(trace, launch, from);
     int64_t time = from;
     if (call == lane->first) {
         time = clamp64(call_process_start(trace, call), from, to);
         cause_add(sum, CAUSE_UNKNOWN, time - from);
     }
-    while (call <= launch && time < to) {
+    while (call <= launch) {
         int64_t start = clamp64(trace->start.at[call], time, to);
         int64_t end = clamp64(trace->end.at[call], start, to);
-        charging.overlays[OVERLAY_DRIVER_CALLS] =
-            trace_duration(trace, call) > SLOW_CALL ? thread_lane(trace, lane->owner, LANE_CALLS, 1)
-                                                    : NULL;
+        if (driver_calls)
+            charging.overlays[OVERLAY_DRIVER_CALLS] =
+                trace_duration(trace, call) > SLOW_CALL ? driver_calls : NULL;
         charge(&charging, time, start, CAUSE_HOST);
         charge(&charging, start, end, call_cause(trace, call));
         time = end;
-        call = next_reaching(trace, lane, call, time);
+        call = time < to ? next_reaching(trace, lane, call, time) : launch + 1;
     }
 }
 

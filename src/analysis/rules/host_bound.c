@@ -40,12 +40,22 @@ static void add_pause(const struct search *search, uint32_t index, const struct 
                        .gpu_time = idle});
 }
 
+/* Most gaps follow the same thread's previous launch too closely to hold any work of its own. */
+static bool follows_closely(const struct search *search, const struct gap *gap, uint32_t launch)
+{
+    const struct trace *trace = search->trace;
+    uint32_t previous = trace_launch(trace, gap->previous);
+    return previous < launch && trace->lane.at[previous] == trace->lane.at[launch] &&
+           trace->start.at[previous] <= gap_start(trace, gap) &&
+           trace->start.at[launch] - trace->end.at[previous] <= dispatch_time(search->diagnosis);
+}
+
 static void scan_gap(const struct search *search, uint32_t index)
 {
     const struct trace *trace = search->trace;
     const struct gap *gap = &search->diagnosis->gaps.at[index];
     uint32_t call = op_launch(trace, gap->next);
-    if (call == NONE)
+    if (call == NONE || follows_closely(search, gap, call))
         return;
     int64_t since = max64(own_work_since(trace, gap, call),
                           call_process_start(trace, trace_lane(trace, call)->first));

@@ -102,6 +102,9 @@ static void scan(const struct search *search, const struct lane *calls)
     struct rounds rounds = {0};
     struct round round = {.first = NONE};
     for (uint32_t call = calls->first; call < lane_stop(calls); call++) {
+        bool hopeless = round.first == NONE || round.amount[COMPUTING] > MAX_KERNELS;
+        if (hopeless && call_class_of(search->trace, call) != CALL_COPY)
+            continue;
         enum phase phase = phase_of(search->trace, call);
         if (phase == PHASE_COUNT) {
             if (round.phase == DOWNLOADING && !round.waited &&

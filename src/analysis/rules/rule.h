@@ -16,6 +16,8 @@ struct search {
     const struct trace *trace;
     const struct diagnosis *diagnosis;
     struct site_table *sites;
+    const uint32_t *gap_before; /* by operation: the gap plus 1 */
+    uint8_t *claimed;           /* by call */
 };
 
 /* A finding that is being worded. Use only these: it may come from a cache. */
@@ -60,11 +62,22 @@ uint64_t site_of_call(const struct search *search, uint32_t call);
 uint64_t site_of_pause(const struct search *search, const struct pause *pause);
 
 /* Keeps later rules off the depth-0 calls [first, last]. */
-void search_claim(const struct search *search, uint32_t first, uint32_t last);
-bool search_is_claimed(const struct search *search, uint32_t call);
+static inline void search_claim(const struct search *search, uint32_t first, uint32_t last)
+{
+    memset(&search->claimed[first - search->trace->totals.op_count], true, last - first + 1);
+}
+
+static inline bool search_is_claimed(const struct search *search, uint32_t call)
+{
+    return search->claimed[call - search->trace->totals.op_count];
+}
 
 /* The gap that an operation ends, or NONE. */
-uint32_t search_gap_before(const struct search *search, uint32_t op);
+static inline uint32_t search_gap_before(const struct search *search, uint32_t op)
+{
+    return search->gap_before[op] - 1;
+}
+
 /* The length of the gaps that a call's operations end. */
 int64_t search_idle_before(const struct search *search, uint32_t call);
 
