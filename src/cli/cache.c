@@ -17,20 +17,19 @@
 
 /*
  * An entry is a folder with a file per array and a manifest. A small one is checksummed on every
- * opening. A large one would take too long, so it is trusted while its files keep their sizes and
- * times, and checksummed once after each boot, when a crash may have lost its pages.
+ * opening. A large one would take too long, so it is checksummed only when its seal is broken: by
+ * any change to its files, or by a boot, before which a crash may have lost its pages.
  */
-enum { ALWAYS_VERIFIED_BYTES = 128 << 20, MAX_PARTS = 256, WRITE_BYTES = 8 << 20 };
+enum { ALWAYS_VERIFIED_BYTES = 128 << 20, MAX_PARTS = 256, PIECE_BYTES = 8 << 20 };
 
 struct part {
     uint64_t size;
     uint64_t checksum;
-    struct timespec modified;
 };
 
 struct manifest {
     uint64_t checksum; /* of the rest */
-    uint64_t boot;
+    uint64_t seal;
     uint64_t part_count;
     struct part parts[MAX_PARTS];
 };
@@ -43,12 +42,13 @@ struct cache_entry {
     void *mapped[MAX_PARTS];
     size_t next_part;
     int64_t room;
+    uint64_t seal; /* of the parts so far */
     struct progress *progress;
 };
 
-struct cache_entry *cache_entry_for(const char *const *paths, size_t count)
+struct cache_entry *cache_entry_for(const char *const *paths, size_t count, int64_t *input_bytes)
 {
-    char *path = cache_path_for(paths, count);
+    char *path = cache_path_for(paths, count, input_bytes);
     if (!path)
         return NULL;
     struct cache_entry *entry = xcalloc(1, sizeof *entry);
@@ -89,6 +89,17 @@ static uint64_t this_boot(void)
     return XXH3_64bits(id, (size_t)max64(length, 0));
 }
 
+/* Nobody can set a file's ctime back, as they can its mtime. */
+static void extend_seal(struct cache_entry *entry, const struct stat *status)
+{
+    entry->seal = XXH3_64bits_withSeed(&status->st_ctim, sizeof status->st_ctim, entry->seal);
+}
+
+static size_t piece_size(uint64_t left)
+{
+    return left < PIECE_BYTES ? left : PIECE_BYTES;
+}
+
 static uint64_t manifest_checksum(const struct manifest *manifest)
 {
     return XXH3_64bits((const char *)manifest + sizeof manifest->checksum,
@@ -97,7 +108,7 @@ static uint64_t manifest_checksum(const struct manifest *manifest)
 
 static bool write_manifest(struct cache_entry *entry)
 {
-    entry->manifest.boot = this_boot();
+    entry->manifest.seal = entry->seal;
     entry->manifest.checksum = manifest_checksum(&entry->manifest);
     int file = openat(entry->folder, "manifest", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (file < 0)
@@ -128,7 +139,7 @@ static struct part_name part_name(size_t index)
     return name;
 }
 
-static bool map_part(struct cache_entry *entry, size_t index, bool verify)
+static bool map_part(struct cache_entry *entry, size_t index)
 {
     const struct part *part = &entry->manifest.parts[index];
     if (part->size == 0)
@@ -138,34 +149,57 @@ static bool map_part(struct cache_entry *entry, size_t index, bool verify)
         return false;
     struct stat status;
     void *data = MAP_FAILED;
-    if (fstat(file, &status) == 0 && (uint64_t)status.st_size == part->size &&
-        memcmp(&status.st_mtim, &part->modified, sizeof part->modified) == 0)
+    if (fstat(file, &status) == 0 && (uint64_t)status.st_size == part->size)
         data = mmap(NULL, part->size, PROT_READ, MAP_SHARED, file, 0);
     close(file);
     if (data == MAP_FAILED)
         return false;
     entry->mapped[index] = data;
-    return !verify || XXH3_64bits(data, part->size) == part->checksum;
+    extend_seal(entry, &status);
+    return true;
 }
 
-static bool map_parts(struct cache_entry *entry)
+static bool verify_parts(const struct cache_entry *entry, uint64_t total, struct progress *progress)
+{
+    uint64_t done = 0;
+    for (size_t i = 0; i < entry->manifest.part_count; i++) {
+        const struct part *part = &entry->manifest.parts[i];
+        uint64_t checksum = 0;
+        for (uint64_t at = 0; at < part->size; at += PIECE_BYTES) {
+            char *piece = (char *)entry->mapped[i] + at;
+            size_t size = piece_size(part->size - at);
+            if (!progress_update(progress, "checking the index", done + at, total))
+                return false;
+            checksum = XXH3_64bits_withSeed(piece, size, checksum);
+        }
+        if (checksum != part->checksum)
+            return false;
+        done += part->size;
+    }
+    return true;
+}
+
+static bool map_parts(struct cache_entry *entry, struct progress *progress)
 {
     uint64_t total = 0;
-    for (size_t i = 0; i < entry->manifest.part_count; i++)
+    entry->seal = this_boot();
+    for (size_t i = 0; i < entry->manifest.part_count; i++) {
         total += entry->manifest.parts[i].size;
-    bool rebooted = entry->manifest.boot != this_boot();
-    for (size_t i = 0; i < entry->manifest.part_count; i++)
-        if (!map_part(entry, i, rebooted || total <= ALWAYS_VERIFIED_BYTES))
+        if (!map_part(entry, i))
             return false;
-    if (rebooted)
+    }
+    bool sealed = entry->seal == entry->manifest.seal;
+    if ((!sealed || total <= ALWAYS_VERIFIED_BYTES) && !verify_parts(entry, total, progress))
+        return false;
+    if (!sealed)
         write_manifest(entry);
     return true;
 }
 
-bool cache_open(struct cache_entry *entry)
+bool cache_open(struct cache_entry *entry, struct progress *progress)
 {
     entry->folder = open(entry->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (entry->folder >= 0 && read_manifest(entry) && map_parts(entry)) {
+    if (entry->folder >= 0 && read_manifest(entry) && map_parts(entry, progress)) {
         futimens(entry->folder, NULL); /* recently used, so the last to be evicted */
         return true;
     }
@@ -190,6 +224,7 @@ void cache_begin(struct cache_entry *entry, struct progress *progress)
 {
     entry->draft = xasprintf("%s.XXXXXX", entry->path);
     entry->room = cache_limit();
+    entry->seal = this_boot();
     entry->progress = progress;
     if (mkdtemp(entry->draft))
         entry->folder = open(entry->draft, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -215,7 +250,7 @@ static bool write_part(const struct cache_entry *entry, const char *name, const 
     if (file < 0)
         return false;
     while (size > 0 && !(entry->progress && entry->progress->cancelled)) {
-        ssize_t written = write(file, bytes, size < WRITE_BYTES ? size : WRITE_BYTES);
+        ssize_t written = write(file, bytes, piece_size(size));
         if (written <= 0)
             break;
         bytes += written;
@@ -238,7 +273,12 @@ static bool store_part(struct cache_entry *entry, const void *bytes, size_t size
     if (!(link_part(entry, name.text, bytes, size) || write_part(entry, name.text, bytes, size)) ||
         fstatat(entry->folder, name.text, &status, 0) != 0)
         return false;
-    entry->manifest.parts[index] = (struct part){size, XXH3_64bits(bytes, size), status.st_mtim};
+    extend_seal(entry, &status);
+    struct part *part = &entry->manifest.parts[index];
+    part->size = size;
+    for (size_t at = 0; at < size; at += PIECE_BYTES)
+        part->checksum =
+            XXH3_64bits_withSeed((const char *)bytes + at, piece_size(size - at), part->checksum);
     return true;
 }
 

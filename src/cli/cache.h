@@ -11,12 +11,12 @@
 struct cache_entry;
 
 /* The entry for these inputs as they are now. NULL where they cannot be cached, like a pipe. */
-struct cache_entry *cache_entry_for(const char *const *paths, size_t count);
+struct cache_entry *cache_entry_for(const char *const *paths, size_t count, int64_t *input_bytes);
 /* Unmaps the arrays that were borrowed from it, and drops a save that was not committed. */
 void cache_entry_free(struct cache_entry *entry);
 
 /* Whether a sound entry is stored. If so, read its parts in the order in which they were added. */
-bool cache_open(struct cache_entry *entry);
+bool cache_open(struct cache_entry *entry, struct progress *progress);
 void cache_read_bytes(struct cache_entry *entry, void *bytes, size_t size);
 vec_visitor cache_borrow_array;
 

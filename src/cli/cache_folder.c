@@ -38,35 +38,43 @@ static int64_t nanoseconds(struct timespec time)
     return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
+struct inputs {
+    uint64_t key;
+    int64_t bytes;
+};
+
 static void mix_file(const char *path, const struct stat *status, void *context)
 {
-    uint64_t *key = context;
+    struct inputs *inputs = context;
     int64_t identity[] = {(int64_t)status->st_ino, status->st_size, nanoseconds(status->st_mtim),
                           nanoseconds(status->st_ctim)};
-    *key = XXH3_64bits_withSeed(path, strlen(path), *key);
-    *key = XXH3_64bits_withSeed(identity, sizeof identity, *key);
+    inputs->key = XXH3_64bits_withSeed(path, strlen(path), inputs->key);
+    inputs->key = XXH3_64bits_withSeed(identity, sizeof identity, inputs->key);
+    inputs->bytes += status->st_size;
 }
 
-static bool mix_input(const char *path, uint64_t *key)
+static bool mix_input(const char *path, struct inputs *inputs)
 {
     struct stat status;
     if (strcmp(path, "-") == 0 || stat(path, &status) != 0)
         return false;
-    mix_file(path, &status, key);
+    mix_file(path, &status, inputs);
     if (S_ISDIR(status.st_mode))
-        visit_folder(path, mix_file, key);
+        visit_folder(path, mix_file, inputs);
     return S_ISDIR(status.st_mode) || S_ISREG(status.st_mode);
 }
 
-char *cache_path_for(const char *const *paths, size_t count)
+char *cache_path_for(const char *const *paths, size_t count, int64_t *input_bytes)
 {
-    uint64_t key = 0;
-    bool cacheable = cache_limit() > 0 && mix_input("/proc/self/exe", &key);
+    struct inputs inputs = {0};
+    bool cacheable = cache_limit() > 0;
     for (size_t i = 0; i < count && cacheable; i++)
-        cacheable = mix_input(paths[i], &key);
+        cacheable = mix_input(paths[i], &inputs);
+    *input_bytes = inputs.bytes;
+    cacheable = cacheable && mix_input("/proc/self/exe", &inputs);
 
     char *folder = cacheable ? cache_folder() : NULL;
-    char *path = folder ? xasprintf("%s/index-%016" PRIx64, folder, key) : NULL;
+    char *path = folder ? xasprintf("%s/index-%016" PRIx64, folder, inputs.key) : NULL;
     free(folder);
     return path;
 }

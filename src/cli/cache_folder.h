@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* A heap path that changes whenever the inputs or this program do, or NULL. */
-char *cache_path_for(const char *const *paths, size_t count);
+char *cache_path_for(const char *const *paths, size_t count, int64_t *input_bytes);
 
 /* GAPSCOPE_CACHE_LIMIT, in bytes. A value that is no size is fatal. */
 int64_t cache_limit(void);

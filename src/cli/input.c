@@ -10,8 +10,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* Smaller traces open faster than a cache of them could be written. */
-enum { MIN_CACHED_EVENTS = 20000 };
+/* A trace that is smaller both ways opens faster than a cache of it could be written. */
+enum { MIN_CACHED_EVENTS = 20000, MIN_CACHED_BYTES = 1 << 20 };
 
 enum { OPTION_FROM = 0x1000, OPTION_TO };
 
@@ -86,15 +86,17 @@ static void diagnose_and_save(struct input *input, struct progress *progress)
 static bool open_whole(const struct input_request *request, struct progress *progress,
                        struct input *input, struct error *error)
 {
-    input->cache_entry = cache_entry_for(request->paths, request->path_count);
-    if (input->cache_entry && cache_open(input->cache_entry)) {
+    int64_t bytes = 0;
+    input->cache_entry = cache_entry_for(request->paths, request->path_count, &bytes);
+    if (input->cache_entry && cache_open(input->cache_entry, progress)) {
         borrow_from_cache(input);
         return true;
     }
     input->trace = load_trace(request->paths, request->path_count, progress, error);
     if (!input->trace)
         return false;
-    if (input->cache_entry && input->trace->start.count >= MIN_CACHED_EVENTS)
+    if (input->cache_entry &&
+        (input->trace->start.count >= MIN_CACHED_EVENTS || bytes >= MIN_CACHED_BYTES))
         diagnose_and_save(input, progress);
     else
         input->diagnosis = diagnose(input->trace, progress);

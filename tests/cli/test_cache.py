@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -65,6 +66,30 @@ def test_a_damaged_index_is_rebuilt(trace, part, damage):
     damage(entries()[0] / part)
     assert diagnosis(trace) == cold
     assert len(inodes()) == 1 and inodes() != stored
+
+
+def test_an_index_that_was_touched_but_is_sound_is_kept(trace):
+    cold, stored = diagnosis(trace), inodes()
+    (entries()[0] / "1").touch()
+    assert diagnosis(trace) == cold and inodes() == stored
+
+
+def test_a_large_index_that_is_damaged_is_rebuilt(tmp_path):
+    trace = tile(tmp_path / "huge.gaps", 3500000)
+    cold, stored = diagnosis(trace), inodes()
+    [entry] = entries()
+    assert sum(part.stat().st_size for part in entry.iterdir()) > 128 << 20
+    flip_a_byte(entry / "1")
+    assert diagnosis(trace) == cold and inodes() != stored
+
+
+def test_a_large_file_of_few_events_is_cached(tmp_path):
+    kernel = {"ph": "X", "cat": "kernel", "name": "k", "pid": 0, "tid": 7, "ts": 1, "dur": 1}
+    for padding, cached in (0, 0), (1 << 20, 1):
+        trace = tmp_path / "padded.json"
+        trace.write_text(json.dumps({"traceEvents": [kernel], "notes": "x" * padding}))
+        assert diagnosis(trace) == diagnosis(trace)
+        assert len(entries()) == cached
 
 
 def test_an_unwritable_cache_is_done_without(trace, monkeypatch):
