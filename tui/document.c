@@ -55,6 +55,18 @@ struct device_use document_device_use(const struct document *document, uint32_t 
     return use;
 }
 
+struct device_use document_recorded_use(const struct document *document, uint32_t device,
+                                        struct period period)
+{
+    const struct device_diagnosis *facts = &document->diagnosis->devices.at[device];
+    struct device_use use = document_device_use(document, device, period);
+    int64_t blind = blind_between(document->diagnosis, device, period.from, period.to);
+    use.unrecorded = min64(min64(blind, facts->unrecorded), use.idle.causes[CAUSE_UNKNOWN]);
+    use.idle.total -= use.unrecorded;
+    use.idle.causes[CAUSE_UNKNOWN] -= use.unrecorded;
+    return use;
+}
+
 void document_gaps_in(const struct document *document, uint32_t device, struct period period,
                       uint32_t *first, uint32_t *stop)
 {

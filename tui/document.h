@@ -25,10 +25,14 @@ struct period document_activity(const struct document *document);
 struct device_use {
     int64_t busy;
     struct idle_time idle;
+    int64_t unrecorded; /* where it has been taken out of `idle` */
 };
 
 struct device_use document_device_use(const struct document *document, uint32_t device,
                                       struct period period);
+/* The same without the time that was not recorded, in which the device may have been busy. */
+struct device_use document_recorded_use(const struct document *document, uint32_t device,
+                                        struct period period);
 
 /* The device's gaps that overlap a period are [*first, *stop). */
 void document_gaps_in(const struct document *document, uint32_t device, struct period period,

@@ -1,6 +1,7 @@
 #include "tui/event_set.h"
 
 #include "base/arith.h"
+#include "base/bisect.h"
 #include "model/lanes.h"
 
 enum { WORD_BITS = 64, WORDS_PER_UPDATE = 4096 };
@@ -41,15 +42,7 @@ uint32_t event_set_rank(const struct event_set *set, uint32_t event)
 /* The member of a lane that has a given rank. */
 static uint32_t member_of_rank(const struct event_set *set, const struct lane *lane, uint32_t rank)
 {
-    uint32_t low = lane->first;
-    for (uint32_t high = lane_stop(lane) - 1; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (event_set_rank(set, middle + 1) > rank)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return BISECT(i, lane->first, lane_stop(lane), event_set_rank(set, i + 1) <= rank);
 }
 
 /* The lane's first event that is not before a position. */

@@ -51,7 +51,7 @@ static void add_device(struct header *header, const struct viewer *viewer, uint3
 {
     const struct document *document = viewer->document;
     const struct device *device = &document->trace->devices.at[index];
-    struct device_use use = document_device_use(document, index, scope_period(viewer));
+    struct device_use use = document_recorded_use(document, index, scope_period(viewer));
     struct sm_fill fill = document->diagnosis->devices.at[index].fill;
     uint32_t first = 0;
     uint32_t stop = 0;
@@ -67,6 +67,8 @@ static void add_device(struct header *header, const struct viewer *viewer, uint3
     add_phrase(header, ESSENTIAL, STRONG_BANNER, "  idle %s", show_duration(use.idle.total).text);
     add_phrase(header, NICE, BANNER, " in %s gap%s", show_count(stop - first).text,
                stop - first == 1 ? "" : "s");
+    if (use.unrecorded > 0)
+        add_phrase(header, WANTED, BANNER, "  unrecorded %s", show_duration(use.unrecorded).text);
     add_phrase(header, ESSENTIAL, BANNER, "  ");
 }
 

@@ -1,21 +1,8 @@
+#include "analysis/select.h"
 #include "base/arith.h"
-#include "base/sort.h"
 #include "tui/viewer.h"
 
 #include <stdlib.h>
-
-struct sized_gap {
-    int64_t duration;
-    uint32_t gap;
-};
-typedef VEC(struct sized_gap) sized_gaps;
-
-static bool longer(const struct sized_gap *a, const struct sized_gap *b)
-{
-    return a->duration > b->duration;
-}
-
-DEFINE_SORT(sort_longest_first, struct sized_gap, longer)
 
 struct ranking_job {
     struct job job;
@@ -24,20 +11,9 @@ struct ranking_job {
     struct gap_ranking ranking;
 };
 
-/* Returns the duration that a gap has to exceed to be among them. */
-static int64_t keep_longest(sized_gaps *gaps)
-{
-    sort_longest_first(gaps->at, gaps->count);
-    if (gaps->count < MAX_LONGEST_GAPS)
-        return -1;
-    gaps->count = MAX_LONGEST_GAPS;
-    return vec_last(gaps).duration;
-}
-
-static void rank_device(struct ranking_job *ranker, uint32_t device, sized_gaps *gaps)
+static void rank_device(struct ranking_job *ranker, uint32_t device, struct largest *longest)
 {
     const struct document *document = ranker->job.document;
-    int64_t threshold = keep_longest(gaps);
     uint32_t first = 0;
     uint32_t stop = 0;
     document_gaps_in(document, device, ranker->period, &first, &stop);
@@ -47,10 +23,7 @@ static void rank_device(struct ranking_job *ranker, uint32_t device, sized_gaps 
         if (duration < ranker->filter.at_least || !(ranker->filter.causes >> gap->cause & 1))
             continue;
         ranker->ranking.count++;
-        if (duration > threshold)
-            vec_push(gaps, (struct sized_gap){duration, i});
-        if (gaps->count == 2 * (size_t)MAX_LONGEST_GAPS)
-            threshold = keep_longest(gaps);
+        largest_offer(longest, i, duration);
     }
 }
 
@@ -58,14 +31,14 @@ static void run_ranking(struct job *job)
 {
     struct ranking_job *ranker = (struct ranking_job *)job;
     size_t devices = job->document->trace->devices.count;
-    sized_gaps gaps = {0};
+    struct largest longest = {.limit = MAX_LONGEST_GAPS};
     for (uint32_t i = 0; i < devices && progress_update(&job->progress, "ranking gaps", i, devices);
          i++)
-        rank_device(ranker, i, &gaps);
-    keep_longest(&gaps);
-    for (size_t i = 0; i < gaps.count; i++)
-        vec_push(&ranker->ranking.longest, gaps.at[i].gap);
-    vec_free(&gaps);
+        rank_device(ranker, i, &longest);
+    largest_settle(&longest);
+    for (size_t i = 0; i < longest.items.count; i++)
+        vec_push(&ranker->ranking.longest, longest.items.at[i].index);
+    vec_free(&longest.items);
 }
 
 static void step_by_size(struct viewer *viewer, int steps)

@@ -1,6 +1,7 @@
 import json
 import re
 
+import made_gaps
 from harness import GAPSCOPE, ROOT, gapscope, public_trace
 from training import training_trace
 
@@ -72,3 +73,14 @@ def test_devices_are_in_order_of_their_numbers(terminal):
     terminal.open(public_trace("nsys/2026.2_2gpu_2proc_nccl_nvtx.sqlite"))
     terminal.expect(re.compile(r"GPU 0 was idle.*\n GPU 1 was idle"))
     terminal.after("9j\r", re.compile(r"GPU 1 +busy"))
+
+
+def test_time_that_was_not_recorded_is_not_called_idle(terminal, tmp_path):
+    records = [made_gaps.call("cudaLaunchKernel", stack=0), made_gaps.kernel()]
+    for number, at in enumerate([10_000, 800_000], 1):
+        records.append(made_gaps.event(0, at, 4_000, correlation=number))
+        records.append(made_gaps.event(1, at + 8_000, 50_000, correlation=number))
+    records.append(made_gaps.record(23, 730_000, at=70_000))
+    (tmp_path / "paused.gaps").write_bytes(made_gaps.run(records, lasting=made_gaps.SYSTEM))
+    terminal.open("paused.gaps")
+    terminal.expect("busy 98%", "unrecorded 738 µs", "idle for 2.00 µs of 102 µs")

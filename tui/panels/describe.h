@@ -8,7 +8,8 @@
 bool details_share_panel(const struct viewer *viewer);
 
 void describe_verdict(struct viewer *viewer, struct sheet *sheet);
-void describe_findings(const struct viewer *viewer, struct sheet *sheet);
+void describe_findings(struct viewer *viewer, struct sheet *sheet);
+void describe_no_findings(struct viewer *viewer, struct sheet *sheet);
 void describe_device_use(const struct viewer *viewer, uint32_t device, struct sheet *sheet);
 void describe_finding(const struct document *document, const struct finding *finding,
                       struct sheet *sheet);
@@ -22,6 +23,8 @@ void describe_hazard(const struct document *document, uint32_t hazard, struct sh
 void describe_occupancy(const struct trace *trace, uint32_t kernel, struct sheet *sheet);
 void describe_log_tail(const struct viewer *viewer, struct sheet *sheet);
 
+/* " in this range" while there is one, else nothing. */
+const char *in_the_range(const struct viewer *viewer);
 /* Adds "host 98%, launch 2%". */
 void describe_causes(const struct idle_time *idle, struct sheet *sheet);
 /* Adds the kind, as in "sync-stall (problem)". */

@@ -19,7 +19,7 @@ static void device_value(const struct viewer *viewer, size_t row, int column, st
     const struct document *document = viewer->document;
     uint32_t index = document->trace->devices_by_id.at[row];
     const struct device *device = &document->trace->devices.at[index];
-    struct device_use use = document_device_use(document, index, scope_period(viewer));
+    struct device_use use = document_recorded_use(document, index, scope_period(viewer));
     struct sm_fill fill = document->diagnosis->devices.at[index].fill;
     double span = use.busy + use.idle.total > 0 ? (double)(use.busy + use.idle.total) : NAN;
     const double numbers[COUNT_OF(columns)] = {

@@ -29,15 +29,16 @@ static void add_dimensions(struct sheet *sheet, const char *label, const uint32_
 }
 
 /* Without a line or a range, a place is named after a kernel, which would say nothing here. */
-static void add_where(const struct trace *trace, uint32_t call, struct sheet *sheet)
+static void add_where(const struct document *document, uint32_t call, struct sheet *sheet)
 {
+    const struct trace *trace = document->trace;
     uint32_t thread = trace_lane(trace, call)->owner;
     int64_t time = trace->start.at[call];
     if (!stack_where(trace, trace_shape(trace, call)->stack) &&
         thread_innermost(trace, thread, LANE_RANGES, time, time) == NONE &&
         thread_innermost(trace, thread, LANE_PYTHON, time, time) == NONE)
         return;
-    char *where = where_event(trace, call);
+    char *where = where_call(trace, document->diagnosis, call);
     sheet_field(sheet, "where", "%s", where);
     free(where);
 }
@@ -113,7 +114,7 @@ static void describe_op(const struct document *document, uint32_t op, struct she
     struct op_phases phases = op_phases(trace, op);
     if (launch != NONE) {
         sheet_field(sheet, "launched by", "%s", trace_name(trace, launch));
-        add_where(trace, launch, sheet);
+        add_where(document, launch, sheet);
     }
     add_duration(sheet, "in the call", phases.in_call);
     add_duration(sheet, "queued", phases.in_queue);
@@ -150,7 +151,7 @@ static void describe_call(const struct document *document, uint32_t call, struct
 {
     const struct trace *trace = document->trace;
     const struct shape *shape = trace_shape(trace, call);
-    add_where(trace, call, sheet);
+    add_where(document, call, sheet);
     if (shape->stream != NONE)
         sheet_field(sheet, "stream", "%" PRId64, trace->streams.at[shape->stream].id);
     describe_transfer(trace, call, sheet);

@@ -122,7 +122,7 @@ static void finding_value(const struct viewer *viewer, size_t row, int column, s
     double numbers[COUNT_OF(columns)] = {
         [RANK] = viewer->panels.findings.at[row] + 1,
         [SAVING] = saving,
-        [SHARE] = saving / fmax(1, (double)document->diagnosis->totals.span),
+        [SHARE] = saving / fmax(1, (double)document->diagnosis->totals.recorded_span),
         [COUNT] = (double)finding->tally.count,
     };
     value->number = numbers[column];
@@ -169,10 +169,9 @@ static void go_to_finding(struct viewer *viewer, size_t row)
         jump_to_time(viewer, instance->start);
 }
 
-static void describe_none(struct viewer *viewer, struct sheet *sheet)
+void describe_no_findings(struct viewer *viewer, struct sheet *sheet)
 {
-    sheet_words(sheet, PLAIN, "There are no findings%s.",
-                viewer->range.is_set ? " in this range" : "");
+    sheet_words(sheet, PLAIN, "There are no findings%s.", in_the_range(viewer));
 }
 
 static const struct table_type table = {
@@ -187,5 +186,7 @@ static const struct table_type table = {
     .stack = finding_stack,
 };
 
-const struct panel findings_panel = {
-    .name = "findings", .prepare = list_findings, .table = &table, .describe = describe_none};
+const struct panel findings_panel = {.name = "findings",
+                                     .prepare = list_findings,
+                                     .table = &table,
+                                     .describe = describe_no_findings};

@@ -124,8 +124,7 @@ static void describe_none(struct viewer *viewer, struct sheet *sheet)
     char filter[96];
     gap_walk_describe_filter(&viewer->gap_walk, filter, sizeof filter);
     if (viewer->gap_walk.is_ranked)
-        sheet_words(sheet, PLAIN, "There are no gaps%s%s%s.",
-                    viewer->range.is_set ? " in this range" : "",
+        sheet_words(sheet, PLAIN, "There are no gaps%s%s%s.", in_the_range(viewer),
                     *filter ? " that pass the filter: " : "", filter);
 }
 

@@ -99,8 +99,7 @@ static void open_at_selection(struct viewer *viewer)
 static void describe_none(struct viewer *viewer, struct sheet *sheet)
 {
     sheet_words(sheet, PLAIN, "The selected lane, '%s', has no events%s.",
-                row_label(&viewer->rows, selected_row(viewer)),
-                viewer->range.is_set ? " in this range" : "");
+                row_label(&viewer->rows, selected_row(viewer)), in_the_range(viewer));
 }
 
 static const struct table_type table = {

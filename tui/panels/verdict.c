@@ -11,6 +11,11 @@ enum {
     CHART_WIDTH = 16,
 };
 
+const char *in_the_range(const struct viewer *viewer)
+{
+    return viewer->range.is_set ? " in this range" : "";
+}
+
 void describe_causes(const struct idle_time *idle, struct sheet *sheet)
 {
     struct idle_time rest = *idle;
@@ -27,17 +32,20 @@ void describe_causes(const struct idle_time *idle, struct sheet *sheet)
 
 void describe_device_use(const struct viewer *viewer, uint32_t device, struct sheet *sheet)
 {
-    struct device_use use = document_device_use(viewer->document, device, scope_period(viewer));
+    struct device_use use = document_recorded_use(viewer->document, device, scope_period(viewer));
     double span = (double)(use.busy + use.idle.total);
     sheet_words(sheet, STRONG, "GPU %" PRId64 " ", viewer->document->trace->devices.at[device].id);
     if (span <= 0) {
-        sheet_words(sheet, PLAIN, "ran nothing%s.", viewer->range.is_set ? " in this range" : "");
+        sheet_words(sheet, PLAIN, "%s%s.", use.unrecorded ? "was not recorded" : "ran nothing",
+                    in_the_range(viewer));
     } else {
         sheet_words(sheet, PLAIN, "was idle for %s of %s (%s)%s",
                     show_duration(use.idle.total).text,
                     show_duration(use.busy + use.idle.total).text,
                     show_share((double)use.idle.total, span).text, use.idle.total ? ": " : ".");
         describe_causes(&use.idle, sheet);
+        if (use.unrecorded > 0)
+            sheet_field(sheet, "not recorded", "a further %s", show_duration(use.unrecorded).text);
     }
     sheet_end_line(sheet);
 }
@@ -59,7 +67,7 @@ static void describe_devices(const struct viewer *viewer, struct sheet *sheet)
     sheet_end_line(sheet);
 }
 
-void describe_findings(const struct viewer *viewer, struct sheet *sheet)
+void describe_findings(struct viewer *viewer, struct sheet *sheet)
 {
     const struct document *document = viewer->document;
     size_t shown = 0;
@@ -72,8 +80,7 @@ void describe_findings(const struct viewer *viewer, struct sheet *sheet)
         shown++;
     }
     if (shown == 0 && document->trace->totals.op_count > 0)
-        sheet_words(sheet, PLAIN, "There are no findings%s.",
-                    viewer->range.is_set ? " in this range" : "");
+        describe_no_findings(viewer, sheet);
     sheet_end_line(sheet);
 }
 
@@ -100,7 +107,8 @@ static void chart_causes(const struct viewer *viewer, struct sheet *sheet)
     double causes[CAUSE_COUNT] = {0};
     double total = 0;
     for (uint32_t device = 0; device < viewer->document->trace->devices.count; device++) {
-        struct device_use use = document_device_use(viewer->document, device, scope_period(viewer));
+        struct device_use use =
+            document_recorded_use(viewer->document, device, scope_period(viewer));
         total += (double)use.idle.total;
         for (int cause = 0; cause < CAUSE_COUNT; cause++)
             causes[cause] += (double)use.idle.causes[cause];
