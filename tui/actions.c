@@ -212,10 +212,29 @@ const struct action actions[] = {
 
 const size_t action_count = COUNT_OF(actions);
 
+/* NULL where the key does nothing. */
+static const struct action *find_action(const struct viewer *viewer, int key, int *argument)
+{
+    for (const struct action *action = actions; action < actions + action_count; action++) {
+        for (int i = 0; i < MAX_BINDINGS && action->bindings[i].key; i++) {
+            *argument = action->bindings[i].argument;
+            if (action->bindings[i].key == key && (action->needs_no_rows || selected_row(viewer)))
+                return action;
+        }
+    }
+    return NULL;
+}
+
 void actions_run_key(struct viewer *viewer, int key)
 {
-    for (const struct action *action = actions; action < actions + action_count; action++)
-        for (int i = 0; i < MAX_BINDINGS && action->bindings[i].key; i++)
-            if (action->bindings[i].key == key && (action->needs_no_rows || selected_row(viewer)))
-                action->run(viewer, action->bindings[i].argument);
+    int argument = 0;
+    const struct action *action = find_action(viewer, key, &argument);
+    if (action)
+        action->run(viewer, argument);
+}
+
+bool actions_key_pans(const struct viewer *viewer, int key)
+{
+    const struct action *action = find_action(viewer, key, &(int){0});
+    return action && action->run == view_pan && !viewer->prompt.type;
 }

@@ -45,6 +45,7 @@ extern const struct action actions[];
 extern const size_t action_count;
 
 void actions_run_key(struct viewer *viewer, int key);
+bool actions_key_pans(const struct viewer *viewer, int key);
 
 /* help.c */
 void actions_draw_hints(const struct viewer *viewer, struct pen *pen);

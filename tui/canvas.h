@@ -1,4 +1,4 @@
-/* A screen's worth of cells. Everything is drawn here; only terminal.c knows curses. */
+/* A screen's worth of cells. Everything is drawn here; only the terminal knows curses. */
 #ifndef GAPSCOPE_TUI_CANVAS_H
 #define GAPSCOPE_TUI_CANVAS_H
 
@@ -29,9 +29,16 @@ struct cell {
     struct style style;
 };
 
+/* What has moved since the previous frame: a hint for sending less. */
+struct motion {
+    struct rect rect; /* empty where nothing has */
+    int slid;         /* columns to the left, less than its width; 0 for any other move */
+};
+
 struct canvas {
     int width;
     int height;
+    struct motion motion;
     VEC(struct cell) cells;
 };
 

@@ -71,6 +71,8 @@ libcore_a_SOURCES += \
     tui/terminal.h \
     tui/terminal_input.c \
     tui/terminal_input.h \
+    tui/terminal_shortcuts.c \
+    tui/terminal_shortcuts.h \
     tui/theme.c \
     tui/theme.h \
     tui/timeline.c \

@@ -1,4 +1,5 @@
 /* The event loop: it joins the viewer to the terminal, to its jobs and to signals. */
+#include "tui/actions.h"
 #include "tui/terminal.h"
 #include "tui/viewer.h"
 
@@ -9,6 +10,7 @@
 enum {
     KEYS_PER_FRAME = 512, /* so that a flood of input still gets frames */
     RETRY_MS = 500,
+    SLOWEST_REPEAT_MS = 100, /* of a held key; fingers are slower */
 };
 
 static const int handled_signals[] = {SIGTSTP, SIGCONT, SIGWINCH, SIGINT, SIGTERM, SIGHUP};
@@ -17,6 +19,8 @@ struct session {
     struct viewer viewer;
     struct canvas canvas;
     bool needs_frame;
+    int last_key;
+    uint64_t last_key_ms;
     uv_loop_t loop;
     uv_poll_t input;
     uv_poll_t jobs;
@@ -101,6 +105,21 @@ static void settle(struct session *session)
         uv_timer_start(&session->tick, on_tick, ticks ? TICK_MS : RETRY_MS, 0);
 }
 
+/*
+ * While a frame waits for the link, a held key would run on past what the user has seen. Keys that
+ * came together were pasted or sent by a script, and all count.
+ */
+static void take_key(struct session *session, int key)
+{
+    uint64_t pause = uv_now(&session->loop) - session->last_key_ms;
+    bool is_held = key == session->last_key && pause > 0 && pause < SLOWEST_REPEAT_MS;
+    session->last_key = key;
+    session->last_key_ms += pause;
+    if (!(is_held && session->needs_frame && terminal_is_behind() &&
+          actions_key_pans(&session->viewer, key)))
+        viewer_key(&session->viewer, key);
+}
+
 /* Takes all the keys that have come before it draws, so held keys cost one frame. */
 static void take_input(uv_idle_t *more_input)
 {
@@ -110,7 +129,7 @@ static void take_input(uv_idle_t *more_input)
     int taken = 0;
     for (; taken < KEYS_PER_FRAME && !viewer->requests.quit && terminal_read(&input); taken++) {
         if (input.key)
-            viewer_key(viewer, input.key);
+            take_key(session, input.key);
         else
             viewer_mouse(viewer, input.mouse);
         serve_requests(session);

@@ -138,7 +138,7 @@ void view_fit_all(struct viewer *viewer, int unused)
     struct period before = viewer->viewport.shown;
     places_remember(viewer);
     view_show_activity(viewer);
-    if (viewer->viewport.shown.from == before.from && viewer->viewport.shown.to == before.to)
+    if (period_equals(viewer->viewport.shown, before))
         viewport_frame(&viewer->viewport, document_whole(viewer->document), WHOLE_SHARE);
 }
 

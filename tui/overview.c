@@ -39,7 +39,7 @@ static void measure(struct viewer *viewer)
     struct overview *overview = &viewer->overview;
     struct period period = overview_period(viewer);
     if (overview->heights.count == (size_t)viewer->viewport.columns &&
-        overview->viewport.shown.from == period.from && overview->viewport.shown.to == period.to)
+        period_equals(overview->viewport.shown, period))
         return;
     overview->viewport = (struct viewport){period, period, viewer->viewport.columns};
     overview->heights.count = 0;

@@ -1,6 +1,7 @@
 #include "tui/terminal.h"
 
 #include "tui/terminal_input.h"
+#include "tui/terminal_shortcuts.h"
 
 #include <curses.h>
 #include <fcntl.h>
@@ -144,6 +145,7 @@ bool terminal_open(struct error *error)
     leaveok(stdscr, TRUE);
     idlok(stdscr, TRUE); /* the terminal scrolls the lanes itself */
     terminal_return();
+    send_text(terminal_input_probe());
     return true;
 }
 
@@ -171,11 +173,17 @@ void terminal_leave(void)
     terminal.in_use = false;
 }
 
+static void forget_shown(void)
+{
+    terminal.shown.count = 0;
+    clearok(curscr, TRUE);
+}
+
 void terminal_return(void)
 {
     terminal.in_use = true;
     curs_set(0);
-    terminal_forget();
+    forget_shown();
     refresh();
     if (terminal.speaks_ansi)
         send_text(MOUSE_ON);
@@ -190,6 +198,7 @@ void terminal_close(void)
     fcntl(terminal_input_fd(), F_SETFL, fcntl(terminal_input_fd(), F_GETFL) & ~O_NONBLOCK);
     fclose(terminal.input);
     vec_free(&terminal.shown);
+    terminal_shortcuts_free();
 }
 
 void terminal_measure(int *width, int *height)
@@ -198,13 +207,7 @@ void terminal_measure(int *width, int *height)
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 && size.ws_row > 0)
         resize_term(size.ws_row, size.ws_col);
     getmaxyx(stdscr, *height, *width);
-    terminal_forget();
-}
-
-void terminal_forget(void)
-{
-    terminal.shown.count = 0;
-    clearok(curscr, TRUE);
+    forget_shown();
 }
 
 static attr_t curses_attributes(struct style style)
@@ -285,12 +288,25 @@ static size_t show_line(const struct canvas *canvas, int y)
     return changed;
 }
 
+static void take_shortcuts(struct motion motion)
+{
+    const char *text = terminal_shortcuts(motion, terminal_input_says_it_repeats());
+    if (!*text)
+        return;
+    send_text(text);
+    mvcur(-1, -1, 0, 0); /* so that curses knows again where the cursor is */
+    fflush(stdout);      /* which is where that went */
+}
+
 void terminal_show(const struct canvas *canvas)
 {
     size_t changed = 0;
+    bool is_whole = terminal.shown.count == 0;
     vec_resize(&terminal.shown, canvas->cells.count);
     for (int y = 0; y < canvas->height; y++)
         changed += show_line(canvas, y);
+    if (!is_whole && canvas->motion.rect.height > 0)
+        take_shortcuts(canvas->motion);
     refresh();
     send_text(terminal_input_count_output(changed));
 }

@@ -20,12 +20,11 @@ bool terminal_has_hung_up(void);
 void terminal_leave(void);
 void terminal_return(void);
 
-/* Asks the terminal, so call it after SIGWINCH. */
+/* Asks the terminal, so call it after SIGWINCH. The next canvas is sent whole. */
 void terminal_measure(int *width, int *height);
 
-/* Sends only what differs from the previous canvas, unless that has been forgotten. */
+/* Sends only what differs from the previous canvas. */
 void terminal_show(const struct canvas *canvas);
-void terminal_forget(void);
 
 /*
  * Whether earlier frames are still on their way. Over SSH, buffers would accept seconds of frames,

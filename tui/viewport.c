@@ -2,6 +2,8 @@
 
 #include "base/arith.h"
 
+#include <math.h>
+
 /* Further than this nothing is shown, so that sums of two times stay in 64 bits. */
 #define HORIZON (INT64_C(1) << 61)
 
@@ -25,6 +27,14 @@ int viewport_column(const struct viewport *viewport, int64_t time)
         return viewport->columns;
     __int128 reach = (__int128)(time - viewport->shown.from + 1) * viewport->columns - 1;
     return (int)(reach / period_length(viewport->shown));
+}
+
+int viewport_columns_since(const struct viewport *viewport, struct period earlier)
+{
+    int64_t length = period_length(viewport->shown);
+    double columns =
+        round((double)(viewport->shown.from - earlier.from) / (double)length * viewport->columns);
+    return length == period_length(earlier) && fabs(columns) < viewport->columns ? (int)columns : 0;
 }
 
 static int64_t allowed_length(const struct viewport *viewport, long double wanted)
@@ -75,12 +85,20 @@ void viewport_zoom(struct viewport *viewport, int64_t pivot, double factor)
 
 void viewport_reveal(struct viewport *viewport, struct period period)
 {
-    int64_t length = period_length(viewport->shown);
+    struct period shown = viewport->shown;
+    bool is_later = period.from >= shown.to;
+    if (!is_later && (period.to > shown.from || period.from >= shown.from))
+        return;
+    int64_t length = period_length(shown);
     int64_t margin = length / 8;
-    if (period.from >= viewport->shown.to)
-        place(viewport, period.from - margin, length);
-    else if (period.to <= viewport->shown.from && period.from < viewport->shown.from)
-        place(viewport, period.to + margin - length, length);
+    int64_t distance = is_later ? period.from - shown.to : shown.from - period.to;
+    distance += min64(period_length(period), margin) + margin / 2;
+    if (distance < length - margin) {
+        int columns = viewport_column(viewport, shown.from + distance) + 1;
+        viewport_pan(viewport, is_later ? columns : -columns);
+    } else {
+        place(viewport, is_later ? period.from - margin : period.to + margin - length, length);
+    }
 }
 
 int64_t viewport_tick_step(const struct viewport *viewport, int spacing)

@@ -2,16 +2,14 @@
 
 import contextlib
 import os
-import random
 import re
-import select
 import shutil
 import signal
 import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BUILD, FIXTURES, GAPSCOPE, ROOT, gapscope, public_trace
+from harness import BUILD, FIXTURES, ROOT, gapscope, public_trace
 from tmux import wait_until
 
 ANY_COLOR = re.compile(r"\x1b\[(\d+;)*[34][0-8](;\d+)*m")
@@ -125,81 +123,6 @@ def test_q_answers_during_a_load_that_is_stuck(terminal, tmp_path):
     terminal.open("-", before="<pipe", until="Loading")
     terminal.quit()
     os.close(writer)
-
-
-class Link:
-    """The viewer on a bare pseudo-terminal, whose far end answers only when told to."""
-
-    QUESTION, ANSWER = b"\x1b[5n", b"\x1b[0n"
-
-    def __init__(self, path):
-        self.fd, far = os.openpty()
-        size = {"TERM": "xterm-256color", "COLUMNS": "120", "LINES": "40"}
-        self.process = subprocess.Popen(
-            [GAPSCOPE, path], stdin=far, stdout=far, env=os.environ | size, start_new_session=True
-        )
-        os.close(far)
-        self.output = b""
-        self.answered = 0
-
-    def read(self):
-        with contextlib.suppress(OSError):
-            while select.select([self.fd], [], [], 0)[0]:
-                self.output += os.read(self.fd, 1 << 16)
-        return self.output
-
-    def answer(self):
-        asked = self.read().count(self.QUESTION)
-        os.write(self.fd, self.ANSWER * (asked - self.answered))
-        self.answered = asked
-
-    def counter(self, file, name):
-        text = Path(f"/proc/{self.process.pid}/{file}").read_text()
-        return int(re.search(rf"^{name}:\s*(\d+)", text, re.MULTILINE)[1])
-
-    def send(self, keys):
-        """Returns once the viewer has taken the keys and gone back to sleep."""
-        wanted = self.counter("io", "rchar") + len(keys)
-        os.write(self.fd, keys)
-        wait_until(lambda: self.read() and self.counter("io", "rchar") >= wanted)
-        stat = Path(f"/proc/{self.process.pid}/stat")
-        wait_until(lambda: self.read() and stat.read_text().rpartition(") ")[2][0] == "S")
-
-    def finish(self):
-        def has_ended():
-            with contextlib.suppress(OSError):
-                os.write(self.fd, b"\x03")
-            self.read()
-            return self.process.poll() is not None
-
-        wait_until(has_ended)
-        os.close(self.fd)
-        assert self.process.returncode == 0
-
-
-def test_frames_wait_for_a_slow_link_and_keys_do_not(trace, tmp_path):
-    link = Link(tmp_path / trace)
-    wait_until(lambda: b"Fix:" in link.read() and link.QUESTION in link.output)
-    link.answer()
-    for key in b"nFnF" * 5:
-        link.send(bytes([key]))
-    assert link.read().count(link.QUESTION) - link.answered <= 4
-    link.send(b"t0\r/softmax\r..\x0c")
-    wait_until(lambda: link.answer() or b"19.710000 ms" in link.output, lambda: link.output[-2000:])
-    link.finish()
-
-
-def test_random_bytes(trace, tmp_path):
-    link = Link(tmp_path / trace)
-    wait_until(lambda: b"Fix:" in link.read())
-    generator = random.Random(5)
-    harmless = [bytes([byte]) for byte in range(256) if byte not in b"q\x03\x1a"]
-    for _ in range(60):
-        link.send(
-            b"".join(generator.choices(harmless + [b"\x1b[", b"\x1b[<", b"\x1b[M"] * 3, k=40))
-        )
-    assert link.process.poll() is None
-    link.finish()
 
 
 @pytest.mark.parametrize(

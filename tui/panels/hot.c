@@ -68,8 +68,7 @@ static void prepare_hot(struct viewer *viewer)
 {
     struct hot_table *table = &viewer->panels.hot;
     struct hot_table wanted = wanted_table(viewer);
-    if (table->thread == wanted.thread && table->period.from == wanted.period.from &&
-        table->period.to == wanted.period.to)
+    if (table->thread == wanted.thread && period_equals(table->period, wanted.period))
         return;
     hot_forget(viewer);
     panels_data_changed(viewer);

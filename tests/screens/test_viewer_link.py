@@ -1,0 +1,157 @@
+"""The bytes between the viewer and its terminal."""
+
+import contextlib
+import os
+import random
+import re
+import select
+import subprocess
+from base64 import b64decode
+from pathlib import Path
+
+import pytest
+from harness import GAPSCOPE, ROOT
+from tmux import wait_until
+
+DEMO = ROOT / "examples/demo.gaps"
+REPEAT = re.compile(r"(.)\x1b\[(\d+)b")
+MOVES = [b"a", b"d", b"aa", b"dd", b"h", b"l", b"lll"]
+REPEATS, DOES_NOT_REPEAT = b"\x1b[2;4R", b"\x1b[2;2R"
+
+
+class Link:
+    """The viewer on a bare pseudo-terminal, whose far end answers only when told to."""
+
+    QUESTION, ANSWER = b"\x1b[5n", b"\x1b[0n"
+
+    def __init__(self, path):
+        self.fd, far = os.openpty()
+        size = {"TERM": "xterm-256color", "COLUMNS": "120", "LINES": "40"}
+        self.process = subprocess.Popen(
+            [GAPSCOPE, path], stdin=far, stdout=far, env=os.environ | size, start_new_session=True
+        )
+        os.close(far)
+        self.output = b""
+        self.answered = 0
+
+    def read(self):
+        with contextlib.suppress(OSError):
+            while select.select([self.fd], [], [], 0)[0]:
+                self.output += os.read(self.fd, 1 << 16)
+        return self.output
+
+    def answers(self):
+        """Those that are due, to be sent."""
+        before, self.answered = self.answered, self.read().count(self.QUESTION)
+        return self.ANSWER * (self.answered - before)
+
+    def answer(self):
+        os.write(self.fd, self.answers())
+
+    def counter(self, file, name):
+        text = Path(f"/proc/{self.process.pid}/{file}").read_text()
+        return int(re.search(rf"^{name}:\s*(\d+)", text, re.MULTILINE)[1])
+
+    def send(self, keys):
+        """Returns once the viewer has taken the keys and gone back to sleep."""
+        wanted = self.counter("io", "rchar") + len(keys)
+        os.write(self.fd, keys)
+        wait_until(lambda: self.read() and self.counter("io", "rchar") >= wanted)
+        stat = Path(f"/proc/{self.process.pid}/stat")
+        wait_until(lambda: self.read() and stat.read_text().rpartition(") ")[2][0] == "S")
+
+    def finish(self):
+        def has_ended():
+            with contextlib.suppress(OSError):
+                os.write(self.fd, b"\x03")
+            self.read()
+            return self.process.poll() is not None
+
+        wait_until(has_ended)
+        os.close(self.fd)
+        assert self.process.returncode == 0
+
+
+def test_frames_wait_for_a_slow_link_and_keys_do_not(trace, tmp_path):
+    link = Link(tmp_path / trace)
+    wait_until(lambda: b"Fix:" in link.read() and link.QUESTION in link.output)
+    link.answer()
+    for key in b"nFnF" * 5:
+        link.send(bytes([key]))
+    assert link.read().count(link.QUESTION) - link.answered <= 4
+    link.send(b"t0\r/softmax\r..\x0c")
+    wait_until(lambda: link.answer() or b"19.710000 ms" in link.output, lambda: link.output[-2000:])
+    link.finish()
+
+
+def test_random_bytes(trace, tmp_path):
+    link = Link(tmp_path / trace)
+    wait_until(lambda: b"Fix:" in link.read())
+    generator = random.Random(5)
+    harmless = [bytes([byte]) for byte in range(256) if byte not in b"q\x03\x1a"]
+    for _ in range(60):
+        link.send(
+            b"".join(generator.choices(harmless + [b"\x1b[", b"\x1b[<", b"\x1b[M"] * 3, k=40))
+        )
+    assert link.process.poll() is None
+    link.finish()
+
+
+def replay(terminal, output, name):
+    """The cells that output leaves on a terminal, but for those that show nothing."""
+    text = REPEAT.sub(lambda run: run[1] * (int(run[2]) + 1), output.decode())
+    text = re.sub(r"\x1b\[[56]n", "", text)
+    (terminal.folder / name).write_text(f"{text}\x1b]2;{name}\a")
+    terminal.run(f"cat {name}; read")
+    wait_until(lambda: terminal.state("pane_title") == name, terminal.screen)
+    cells, style = {}, {}
+    for y, line in enumerate(terminal.screen("-eN").splitlines()):
+        for x, (codes, glyph) in enumerate(re.findall(r"((?:\x1b\[[\d;]*m)*)(.?)", line)):
+            for code in re.findall(r"[34]8;5;\d+|\d+", codes):
+                style = {} if code == "0" else style | {code[0]: code if code[1:] != "9" else None}
+            if glyph.strip() or (glyph and (style.get("4") or style.get("7"))):
+                cells[x, y] = glyph, {code for code in style.values() if code}
+    terminal.run("")
+    return cells
+
+
+@pytest.mark.parametrize("answer", [REPEATS, DOES_NOT_REPEAT])
+def test_sliding_and_repeating_leave_what_a_redraw_does(terminal, answer):
+    terminal.start_shell((120, 40))
+    link = Link(DEMO)
+    wait_until(lambda: b"Fix:" in link.read())
+    link.send(answer)
+    opening = len(link.output)
+    generator = random.Random(8)
+    for stage, first in enumerate([b"nsss", b"Fwwwwwwww", b"nj"]):
+        for keys in [first, *generator.choices(MOVES, k=12), b"dddd", b"aaaa"]:
+            link.send(link.answers() + keys)
+        link.send(link.answers())
+        stepwise = link.output
+        link.send(link.answers() + b"\x0c")
+        redrawn = link.output[len(stepwise) :]
+        assert replay(terminal, stepwise, f"a{stage}") == replay(terminal, redrawn, f"b{stage}")
+    moves = link.output[opening:].decode()
+    assert "\x1b[51P" in moves and "\x1b[51@" in moves
+    assert bool(REPEAT.search(moves)) == (answer == REPEATS)
+    link.finish()
+
+
+def pans_made(path, keys):
+    """How far keys pan a view on a link that has fallen behind, in sixths of the screen."""
+    link = Link(path)
+    wait_until(lambda: b"Fix:" in link.read())
+    link.send(link.answers() + b"w" * 9)
+    for key in b"\x0c\x0c":
+        link.send(bytes([key]))
+    for key in [b"Y", *keys, b"Y"]:
+        link.send(key)
+    link.finish()
+    copies = [b64decode(copy) for copy in re.findall(rb"\x1b]52;c;(.*?)\a", link.output)]
+    (start, stop), (later, _) = [map(float, re.findall(rb"([\d.]+)ms", c)[:2]) for c in copies]
+    return round(6 * (later - start) / (stop - start))
+
+
+def test_a_held_pan_key_waits_for_the_link_and_a_pasted_one_does_not():
+    assert pans_made(DEMO, [b"d" * 30]) == 30
+    assert 0 < pans_made(DEMO, [b"d"] * 30) < 30
