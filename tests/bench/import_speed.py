@@ -1,7 +1,7 @@
-"""Times importing against `nsys stats` and against a bare yajl pass. Run by `make bench-import`.
+"""Times importing against `nsys stats` and a bare yajl pass, and opening the same traces again.
 
-The inputs are real traces from ../shared/traces, repeated in time. Each round runs the peer and
-gapscope one after the other, with an empty cache. Exits with 1 if a target is missed.
+Run by `make bench-import`. The inputs are real traces from ../shared/traces, repeated in time. Each
+round runs the peer and gapscope in turn, with an empty cache. Exits with 1 if a target is missed.
 """
 
 import argparse
@@ -17,6 +17,8 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+
+from first_frame import measure_first_frame
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 NSYS_TRACE = SHARED / "traces/nsys/2026.2_2gpu_2proc_nccl_nvtx.sqlite"
@@ -73,6 +75,14 @@ def check(what: str, value: float, limit: float) -> bool:
     return value <= limit
 
 
+def bench_reopening(build: Path, trace: Path) -> bool:
+    with tempfile.TemporaryDirectory(dir=trace.parent) as cache:
+        environment = {**os.environ, "XDG_CACHE_HOME": cache}
+        command: Command = [build / "gapscope", "report", trace]
+        subprocess.run(command, env=environment, stdout=subprocess.DEVNULL, check=True)
+        return measure_first_frame(build / "gapscope", trace, Path(cache))
+
+
 def bench_nsys(build: Path, rounds: int, folder: Path) -> bool:
     source = Path(shutil.copyfile(NSYS_TRACE, folder / "source.sqlite"))
     trace = folder / "big.sqlite"
@@ -86,6 +96,7 @@ def bench_nsys(build: Path, rounds: int, folder: Path) -> bool:
     costs = race(commands, rounds, folder)
     ours = costs["gapscope report"]
     met = check("memory in MB", ours.peak_bytes / MEGABYTE, 400)
+    met &= bench_reopening(build, trace)
     if "nsys stats" not in costs:
         print("  nsys is not on the PATH, so there is no time to compare with")
         return met
@@ -132,8 +143,20 @@ def bench_json(build: Path, rounds: int, folder: Path) -> bool:
     return check("import time against the bare pass", ours.wall / bare.wall, 2) and met
 
 
+def bench_json_again(build: Path, _rounds: int, folder: Path) -> bool:
+    plain, packed = folder / "big.json", folder / "big.json.gz"
+    tile_json(plain, 150)
+    subprocess.run(["gzip", "-1", "--keep", plain], check=True)
+    events = int(subprocess.check_output([build / "tests/bench/json_pass", "import", plain]))
+    met = True
+    for trace in plain, packed:
+        print(f"PyTorch {trace.name}, {events} events in {trace.stat().st_size / MEGABYTE:.0f} MB")
+        met &= bench_reopening(build, trace)
+    return met
+
+
 def main() -> int:
-    benches = {"nsys": bench_nsys, "json": bench_json}
+    benches = {"nsys": bench_nsys, "json": bench_json, "json-again": bench_json_again}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--rounds", type=int, default=5)
@@ -143,7 +166,7 @@ def main() -> int:
         sys.exit(f"the public traces are not in {SHARED}")
     met = True
     for name in [options.only] if options.only else benches:
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory(dir=options.build.resolve()) as folder:
             met &= benches[name](options.build.resolve(), options.rounds, Path(folder))
     return 0 if met else 1
 

@@ -21,13 +21,15 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-QUESTION, ANSWER = b"\x1b[5n", b"\x1b[0n"
+# As xterm answers: for its status, and for where the cursor is after the viewer's test of REP.
+ANSWERS = {b"\x1b[6n": b"\x1b[2;4R", b"\x1b[5n": b"\x1b[0n"}
+ZOOMS = 14  # each 4 times the last
 QUIET_S = 0.012  # without output for this long, a frame is over
 NO_FRAME_S = 0.25  # a key that has changed nothing by now changes nothing
 TOUR = b"lllllllhhhjjjjkkkkddddaaaaccswnN["  # made at every zoom
 SLOW_LINK_BYTES_PER_S = 16_000
 KEY_REPEAT_S = 1 / 30
-TARGET_MS, TARGET_BYTES = 16, 2048
+TARGET_MS, TARGET_BYTES, TARGET_BYTES_COLUMNS = 16, 2048, 120
 
 
 class Viewer:
@@ -39,6 +41,7 @@ class Viewer:
             ["setsid", "--ctty", *command], stdin=far, stdout=far, stderr=far, env=environment
         )
         os.close(far)
+        self.columns = columns
         self.recent = b""
         seen = b""
         while b"busy" not in seen:
@@ -48,8 +51,9 @@ class Viewer:
 
     def arrive(self, data: bytes) -> None:
         """What a terminal does with output."""
-        self.recent = self.recent[-(len(QUESTION) - 1) :] + data
-        os.write(self.fd, ANSWER * self.recent.count(QUESTION))
+        self.recent = self.recent[-3:] + data
+        for question, answer in ANSWERS.items():
+            os.write(self.fd, answer * self.recent.count(question))
 
     def read(self, wait_s: float) -> bytes:
         return os.read(self.fd, 1 << 20) if select.select([self.fd], [], [], wait_s)[0] else b""
@@ -91,12 +95,12 @@ def spread(values: list[float], digits: int) -> str:
     return ", ".join(f"{name} {percentile(values, at):.{digits}f}" for name, at in marks.items())
 
 
-def measure_keys(viewer: Viewer, zooms: int) -> tuple[list[float], list[float], list[float]]:
+def measure_keys(viewer: Viewer) -> tuple[list[float], list[float], list[float]]:
     """Milliseconds and CPU milliseconds for each frame, and bytes for each selection step."""
     times: list[float] = []
     cpu_times: list[float] = []
     steps: list[float] = []
-    for zoom in range(zooms):
+    for zoom in range(ZOOMS):
         viewer.press(b"\x1b")
         viewer.press(b"F" + b"w" * (3 * zoom))
         for key in TOUR:
@@ -108,6 +112,23 @@ def measure_keys(viewer: Viewer, zooms: int) -> tuple[list[float], list[float], 
             if size and key in b"hjkl":
                 steps.append(size)
     return times, cpu_times, steps
+
+
+def measure_edge(viewer: Viewer) -> list[float]:
+    """Bytes for the costliest steps: those that start at the screen's edge, and so scroll it."""
+    steps: list[float] = []
+    for zoom in range(2, ZOOMS - 2):
+        viewer.press(b"\x1bF" + b"w" * (3 * zoom))
+        for line in range(5, 11):
+            viewer.press(b"\x1b[<0;%d;%dM\x1b[<0;%d;%dm" % ((viewer.columns - 1, line) * 2))
+            steps += [size for _ in range(3) if (size := viewer.press(b"l")[1])]
+    return steps
+
+
+def report_steps(what: str, steps: list[float]) -> bool:
+    over = sum(size >= TARGET_BYTES for size in steps)
+    print(f"  {what}, bytes: {spread(steps, 0)}; {over} of {len(steps)} over 2 KB")
+    return over == 0
 
 
 def measure_idle(viewer: Viewer) -> tuple[int, float]:
@@ -139,24 +160,32 @@ def measure_slow_link(viewer: Viewer) -> float:
     return last_byte - last_key
 
 
-def measure(viewer: Viewer, zooms: int, *, local: bool, judges_steps: bool) -> bool:
+def measure(viewer: Viewer, *, local: bool) -> bool:
     """Prints the figures, and says whether they meet the targets. Over SSH, CPU time is ssh's."""
-    times, cpu_times, steps = measure_keys(viewer, zooms)
+    times, cpu_times, steps = measure_keys(viewer)
     print(f"  key to frame, ms ({len(times)} keys; target p99 {TARGET_MS}): {spread(times, 1)}")
+    met = percentile(times, 0.99) < TARGET_MS
     if local:
         print(f"  CPU for a frame, ms: {spread(cpu_times, 1)}")
-    over = sum(size >= TARGET_BYTES for size in steps)
-    print(f"  selection step, bytes: {spread(steps, 0)}; {over} of {len(steps)} over 2 KB")
     idle_bytes, idle_ms = measure_idle(viewer)
     print(f"  idle for 3 s: {idle_bytes} bytes" + (f", {idle_ms:.2f} ms of CPU" if local else ""))
     lag = measure_slow_link(viewer)
     print(f"  after panning for 3 s at 16 kB/s, the last frame is {lag:.2f} s late")
-    return (
-        percentile(times, 0.99) < TARGET_MS
-        and (over == 0 or not judges_steps)
-        and idle_bytes == 0
-        and (idle_ms == 0 or not local)
-    )
+    if viewer.columns == TARGET_BYTES_COLUMNS:
+        met &= report_steps("selection step", steps)
+        met &= report_steps("step from the screen's edge", measure_edge(viewer))
+    return met and idle_bytes == 0 and (idle_ms == 0 or not local)
+
+
+def measure_viewer(command: list[str], *, local: bool = True) -> bool:
+    met = True
+    for columns, lines in (TARGET_BYTES_COLUMNS, 40), (300, 80):
+        print(f" {columns}x{lines}", flush=True)
+        viewer = Viewer(command, columns, lines)
+        met &= measure(viewer, local=local)
+        viewer.close()
+    print(" the viewer met its targets" if met else " the viewer MISSED a target", flush=True)
+    return met
 
 
 @contextlib.contextmanager
@@ -191,25 +220,19 @@ def main() -> int:
     parser.add_argument("trace", type=Path)
     default = Path(__file__).resolve().parents[2] / "build" / "gapscope"
     parser.add_argument("--gapscope", type=Path, default=default)
-    parser.add_argument("--zooms", type=int, default=14, help="levels, each 4 times the last")
+    parser.add_argument("--no-rep", action="store_true", help="be a terminal that lacks REP")
     parser.add_argument("--ssh", action="store_true", help="go through an sshd on loopback")
     arguments = parser.parse_args()
 
     command = [str(arguments.gapscope.resolve()), "view", str(arguments.trace.resolve())]
-    met = True
+    if arguments.no_rep:
+        ANSWERS[b"\x1b[6n"] = b"\x1b[2;2R"
     with contextlib.ExitStack() as stack:
         if arguments.ssh:
             cache = f"XDG_CACHE_HOME={os.environ.get('XDG_CACHE_HOME', '')}"
             remote = shlex.join(["env", "LC_ALL=C.UTF-8", cache, *command])
             command = [*stack.enter_context(loopback_ssh()), remote]
-        for columns, lines in (120, 40), (300, 80):
-            print(f"{columns}x{lines}", flush=True)
-            viewer = Viewer(command, columns, lines)
-            local = not arguments.ssh
-            met &= measure(viewer, arguments.zooms, local=local, judges_steps=columns == 120)
-            viewer.close()
-    print("all targets met" if met else "MISSED a target")
-    return 0 if met else 1
+        return 0 if measure_viewer(command, local=not arguments.ssh) else 1
 
 
 if __name__ == "__main__":

@@ -9,9 +9,15 @@ PHONY_TARGETS += bench-gpu
 
 check_PROGRAMS += tests/bench/tile_trace
 
+EXTRA_PROGRAMS += tests/bench/json_pass
+CLEANFILES += tests/bench/json_pass
+
+bench-import: gapscope tests/bench/json_pass
+	$(PYTHON) $(srcdir)/tests/bench/import_speed.py --build . $(BENCH_FLAGS)
+
 bench-scale: gapscope tests/bench/tile_trace
 	$(PYTHON) $(srcdir)/tests/bench/scale.py --build . $(BENCH_FLAGS)
 
 bench-cpu:
-	$(MAKE) -j1 -k bench-import bench-scale
-PHONY_TARGETS += bench-scale bench-cpu
+	$(MAKE) -j1 -k bench-import bench-shapes bench-scale
+PHONY_TARGETS += bench-import bench-scale bench-cpu

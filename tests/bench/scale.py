@@ -1,4 +1,4 @@
-"""Times opening traces of 1, 10 and 100 million events. Run by `make bench-scale`.
+"""Times opening and viewing traces of 1, 10 and 100 million events. Run by `make bench-scale`.
 
 The traces are real ones from ../shared/traces, repeated in time and written as .gaps files.
 It needs about 15 GB of disk. Exits with 1 if a target is missed.
@@ -6,19 +6,19 @@ It needs about 15 GB of disk. Exits with 1 if a target is missed.
 
 import argparse
 import os
-import pty
-import select
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import termios
 import time
 from pathlib import Path
 
+from first_frame import measure_first_frame
 from import_speed import NSYS_TRACE, SHARED, Command, check
+from key_to_frame import measure_viewer
 
+KEYS_FROM_MILLIONS = 10
 SOURCES = {
     "2-GPU training with NCCL and NVTX": NSYS_TRACE,
     "launch-bound generation": SHARED / "traces/nsys/2025.3_h200_gpt2_generate.sqlite",
@@ -45,54 +45,23 @@ def cold_report(command: Command, cache: Path) -> tuple[float, int]:
     return time.monotonic() - began, peak
 
 
-def first_frame(command: Command) -> float:
-    """Seconds until the viewer has drawn a stream's lane."""
-    ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, (40, 120))
-    began = time.monotonic()
-    child = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs)
-    screen = b""
-    while b"strm" not in screen:
-        if not select.select([ours], [], [], 120)[0]:
-            sys.exit(f"the viewer drew no frame: {screen!r}")
-        screen += os.read(ours, 1 << 16)
-    elapsed = time.monotonic() - began
-    child.terminate()
-    child.wait()
-    os.close(ours)
-    os.close(theirs)
-    return elapsed
-
-
 def measure(build: Path, trace: Path, millions: int, rounds: int) -> bool:
     gapscope = build / "gapscope"
     cache = Path(os.environ["XDG_CACHE_HOME"])
     colds = [cold_report([gapscope, "report", trace], cache) for _ in range(rounds)]
     seconds = sorted(elapsed for elapsed, _ in colds)
-    frames = sorted(first_frame([gapscope, trace]) for _ in range(5))
+    median = statistics.median(seconds)
     print(
         f" {millions} million events in {trace.stat().st_size / 1e6:.0f} MB:"
-        f" cold report {statistics.median(seconds):.2f} s ({seconds[0]:.2f} to {seconds[-1]:.2f}),"
-        f" first frame again {frames[0] * 1e3:.0f} to {frames[-1] * 1e3:.0f} ms"
+        f" cold report {median:.2f} s ({seconds[0]:.2f} to {seconds[-1]:.2f}),"
+        f" {millions / median:.1f} million events a second"
     )
-    keys = subprocess.run(
-        [
-            sys.executable,
-            Path(__file__).with_name("key_to_frame.py"),
-            trace,
-            "--gapscope",
-            gapscope,
-        ],
-        check=False,
-    )
-    return all(
-        [
-            check("microseconds an event, cold", statistics.median(seconds) / millions, 1 / 3),
-            check("GB of anonymous memory", max(peak for _, peak in colds) / 1e9, 2),
-            check("seconds to the first frame, cached", statistics.median(frames), 0.3),
-            keys.returncode == 0,
-        ]
-    )
+    met = check("microseconds an event, cold", median / millions, 1 / 3)
+    met &= check("GB of anonymous memory", max(peak for _, peak in colds) / 1e9, 2)
+    met &= measure_first_frame(gapscope, trace, cache)
+    if millions >= KEYS_FROM_MILLIONS:
+        met &= measure_viewer([str(gapscope), "view", str(trace)])
+    return met
 
 
 def main() -> int:
@@ -104,7 +73,7 @@ def main() -> int:
     build = options.build.resolve()
     met = True
     with tempfile.TemporaryDirectory(dir=build) as folder:
-        os.environ.update(XDG_CACHE_HOME=f"{folder}/cache", TERM="xterm-256color", LC_ALL="C.UTF-8")
+        os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"
         trace = Path(folder, "tiled.gaps")
         for name, source in SOURCES.items():
             print(name)
