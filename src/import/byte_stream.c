@@ -1,7 +1,5 @@
 #include "import/byte_stream.h"
 
-#include "base/arith.h"
-
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -10,9 +8,13 @@
 #include <unistd.h>
 #include <zlib.h>
 
+/* The fuzzer makes it small, so that its small inputs have seams too. */
+#ifndef STREAM_PIECE_BYTES
+#define STREAM_PIECE_BYTES (256 << 10)
+#endif
+
 enum {
-    PIECE_BYTES = 256 << 10,
-    SMALLEST_PIECE_BYTES = 1 << 10,
+    PIECE_BYTES = STREAM_PIECE_BYTES,
     CANCEL_CHECK_MS = 100,
     GZIP_WINDOW_BITS = 16 + MAX_WBITS,
     TEXT_INFLATION = 200,           /* real traces grow about thirtyfold */
@@ -27,9 +29,8 @@ struct byte_source {
     bool at_end;
     bool between_members;
     z_stream inflater;
-    unsigned char *inflated; /* PIECE_BYTES */
-    size_t raw_bytes;
-    unsigned char raw[];
+    unsigned char raw[PIECE_BYTES];
+    unsigned char inflated[PIECE_BYTES];
 };
 
 static void stop(struct byte_stream *stream, enum stream_state state, const char *cause)
@@ -43,14 +44,14 @@ static size_t read_raw(struct byte_stream *stream)
 {
     struct byte_source *source = stream->source;
     size_t length = 0;
-    while (length < source->raw_bytes && !source->at_end && stream->state == BYTES_FLOWING) {
+    while (length < PIECE_BYTES && !source->at_end && stream->state == BYTES_FLOWING) {
         if (!progress_update(source->progress, "reading", source->bytes_read, source->file_bytes)) {
             stop(stream, BYTES_REFUSED, "interrupted");
             break;
         }
         if (poll(&(struct pollfd){source->descriptor, POLLIN, 0}, 1, CANCEL_CHECK_MS) <= 0)
             continue;
-        ssize_t got = read(source->descriptor, source->raw + length, source->raw_bytes - length);
+        ssize_t got = read(source->descriptor, source->raw + length, PIECE_BYTES - length);
         if (got < 0 && errno != EINTR && errno != EAGAIN)
             stop(stream, BYTES_REFUSED, strerror(errno));
         source->at_end = got == 0;
@@ -112,15 +113,12 @@ static void inflate_piece(struct byte_stream *stream)
 
 void byte_stream_open(struct byte_stream *stream, int descriptor, struct progress *progress)
 {
+    struct byte_source *source = xcalloc(1, sizeof *source);
     struct stat status;
-    int64_t size = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
-    size_t raw_bytes =
-        size > 0 ? (size_t)min64(size + SMALLEST_PIECE_BYTES, PIECE_BYTES) : PIECE_BYTES;
-    struct byte_source *source = xcalloc(1, sizeof *source + raw_bytes);
     source->descriptor = descriptor;
     source->progress = progress;
-    source->file_bytes = (uint64_t)size;
-    source->raw_bytes = raw_bytes;
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
+        source->file_bytes = (uint64_t)status.st_size;
 
     *stream = (struct byte_stream){
         .bytes = (const char *)source->raw, .max_inflation = TEXT_INFLATION, .source = source};
@@ -128,7 +126,6 @@ void byte_stream_open(struct byte_stream *stream, int descriptor, struct progres
     stream->gzipped = stream->length >= 2 && memcmp(stream->bytes, "\x1f\x8b", 2) == 0;
     if (!stream->gzipped)
         return;
-    source->inflated = xrealloc(NULL, PIECE_BYTES);
     source->inflater.next_in = source->raw;
     source->inflater.avail_in = (uInt)stream->length;
     if (inflateInit2(&source->inflater, GZIP_WINDOW_BITS) != Z_OK)
@@ -153,6 +150,5 @@ void byte_stream_close(struct byte_stream *stream)
 {
     if (stream->gzipped)
         inflateEnd(&stream->source->inflater);
-    free(stream->source->inflated);
     free(stream->source);
 }

@@ -25,9 +25,8 @@ struct holdings {
 
 static struct timing read_timing(const struct gaps_process *process, struct fields *fields)
 {
-    uint64_t duration = get_uint(fields);
-    int64_t end = (int64_t)((uint64_t)fields->time + duration);
-    return (struct timing){gaps_time(process, fields->time), gaps_time(process, end), 0};
+    int64_t end = gaps_time_plus(process, fields->time, (int64_t)get_uint(fields));
+    return (struct timing){gaps_time(process, fields->time), end, 0};
 }
 
 static void read_params(struct gaps_process *process, uint32_t device, struct fields *fields)

@@ -183,10 +183,11 @@ static void add_operation(struct gaps_process *process, const struct description
     if (timing.correlation > progress->correlation)
         progress->correlation = timing.correlation;
 
-    int64_t since_queued = get_int(fields);
-    int64_t submitted = since_queued && fields_left(fields)
-                            ? gaps_time(process, fields->time - since_queued + get_int(fields))
-                            : UNKNOWN;
+    uint64_t since_queued = (uint64_t)get_int(fields);
+    int64_t submitted = UNKNOWN;
+    if (since_queued && fields_left(fields))
+        submitted = gaps_time_plus(process, fields->time,
+                                   (int64_t)((uint64_t)get_int(fields) - since_queued));
     builder_add_submitted_op(gaps_builder(process), description->owner, description->shape, timing,
                              submitted);
 }
@@ -234,7 +235,7 @@ static void read_event(struct gaps_process *process, struct fields *fields)
     if (description->owner == NONE)
         return;
     struct timing timing = {gaps_time(process, fields->time),
-                            gaps_time(process, fields->time + get_size(fields)),
+                            gaps_time_plus(process, fields->time, get_size(fields)),
                             fields->correlation};
     if (is_operation(description))
         add_operation(process, description, fields, timing);
@@ -257,7 +258,7 @@ static void read_blind_spot(struct gaps_process *process, struct fields *fields)
 {
     struct builder *builder = gaps_builder(process);
     builder_add_loss(builder, process->id, gaps_time(process, fields->time),
-                     gaps_time(process, fields->time + get_size(fields)));
+                     gaps_time_plus(process, fields->time, get_size(fields)));
     struct trace_totals *totals = builder_edit_totals(builder);
     if (fields->type == RECORD_PAUSE) {
         totals->windowed = true;

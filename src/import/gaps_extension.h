@@ -15,6 +15,7 @@ uint32_t gaps_thread(struct gaps_process *process, uint64_t tid);
 uint32_t gaps_device(struct gaps_process *process, uint64_t ordinal);
 /* A time of the recorder's as one for the builder, always within MAX_TIME of zero. */
 int64_t gaps_time(const struct gaps_process *process, int64_t time);
+int64_t gaps_time_plus(const struct gaps_process *process, int64_t time, int64_t distance);
 uint32_t gaps_string(struct gaps_process *process, struct bytes text);
 
 /* The builder's stack for the number that the recorder gave it, or NONE. */

@@ -79,6 +79,12 @@ int64_t gaps_time(const struct gaps_process *process, int64_t time)
     return clamp64(clamp64(time, -limit, limit) + process->wall_offset, -limit, limit);
 }
 
+int64_t gaps_time_plus(const struct gaps_process *process, int64_t time, int64_t distance)
+{
+    /* A sum that overflows is before MIN_TIME, which makes an event untimed. */
+    return __builtin_add_overflow(time, distance, &time) ? 1 - MAX_TIME : gaps_time(process, time);
+}
+
 uint32_t gaps_string(struct gaps_process *process, struct bytes text)
 {
     return builder_string(gaps_builder(process), text.at, text.length);

@@ -17,11 +17,11 @@ static int64_t get_size(struct fields *fields)
 static struct hazard_call get_call(struct gaps_process *process, struct fields *fields)
 {
     uint64_t tid = get_uint(fields);
-    int64_t time = (int64_t)((uint64_t)fields->time + (uint64_t)get_int(fields));
+    int64_t time = gaps_time_plus(process, fields->time, get_int(fields));
     uint32_t stack = gaps_stack(process, get_uint(fields));
     if (!tid)
         return (struct hazard_call){UNKNOWN, NONE, NONE};
-    return (struct hazard_call){gaps_time(process, time), gaps_thread(process, tid), stack};
+    return (struct hazard_call){time, gaps_thread(process, tid), stack};
 }
 
 static enum hazard_kind kind_of(uint64_t flags)

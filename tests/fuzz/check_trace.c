@@ -6,6 +6,12 @@
 #include "model/lanes.h"
 #include "model/window.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #ifndef SEED_FOLDER
 #define SEED_FOLDER "tests/fuzz"
 #endif
@@ -126,12 +132,39 @@ static void check_trace(const struct trace *trace)
     check_side_tables(trace);
 }
 
+static struct trace *poll_after_copying(struct follower *follower, int from, int to, size_t bytes)
+{
+    struct error error;
+    struct trace *trace = NULL;
+    REQUIRE(sendfile(to, from, NULL, bytes) >= 0);
+    follower_poll(follower, NULL, &trace, &error);
+    return trace;
+}
+
+/* The file comes in two parts. If it ends well, it must give what it gives at once. */
 static struct trace *follow(const char *path, struct error *error)
 {
-    struct follower *follower = follower_new(&path, 1);
-    struct trace *trace = NULL;
-    follower_poll(follower, NULL, &trace, error);
+    struct stat status;
+    int from = open(path, O_RDONLY | O_CLOEXEC);
+    int to = memfd_create("growing", MFD_CLOEXEC);
+    REQUIRE(from >= 0 && to >= 0 && fstat(from, &status) == 0);
+    char *growing = xasprintf("/proc/self/fd/%d", to);
+    struct follower *follower = follower_new((const char *[]){growing}, 1);
+    struct trace *trace = poll_after_copying(follower, from, to, (size_t)status.st_size * 3 / 4);
+    if (trace) {
+        check_trace(trace);
+        trace_free(trace);
+        trace = poll_after_copying(follower, from, to, (size_t)status.st_size);
+    }
+    if (trace && trace->totals.complete) {
+        struct trace *at_once = load_trace(&path, 1, NULL, error);
+        REQUIRE(at_once && at_once->totals.complete && at_once->start.count == trace->start.count);
+        trace_free(at_once);
+    }
     follower_free(follower);
+    free(growing);
+    close(from);
+    close(to);
     return trace;
 }
 

@@ -23,7 +23,9 @@ def gaps_seeds():
     yield "device", made.run(made.DEVICE)
     yield "race", made.run(made.WORK + made.RACE)
     yield "cut", made.in_session(made.run(made.WORK, made.CUT, ended=False))
-    yield "gzip", gzip.compress(made.run(made.DEVICE), mtime=0)
+    yield "gzip", gzip.compress(made.run(made.DEVICE), mtime=0)[:-9]
+    yield "killed", b"".join(map(made.announce, range(1, 7)))
+    yield "no_process", made.in_session(b"")
 
 
 def json_seeds():
@@ -33,7 +35,12 @@ def json_seeds():
         for first in range(0, len(events), 4):
             part = "\n".join([head, *events[first : first + 4]])
             yield f"{path.stem}{first}", (part + "\n{}]}" if part.endswith(",") else part).encode()
-    yield "gzip", gzip.compress(b'[{"ph":"X","name":"a","ts":1,"dur":1}]', mtime=0)
+    packed = gzip.compress((HERE / "export.json").read_bytes(), mtime=0)
+    yield "gzip", packed + packed
+    yield "cut_gzip", packed[:-40]
+    yield "deep", b'[{"ph":"M","name":"sort_index","args":{"grid":[1,' + b"[" * 253
+    yield "zero", b'[{"ph":"X","cat":"kernel","ts":0,"dur":0}]'
+    yield "xml", b"<?xml"
 
 
 def database_seeds(tool):
