@@ -129,12 +129,12 @@ static struct resolved_place resolve(struct chrome_rows *rows, uint32_t id,
 {
     struct chrome_place place;
     memcpy(&place, intern_key(&rows->places, id), sizeof place);
+    bool lacks_pid = is_word(place.pid); /* UNKNOWN, or a number that would pass for a word */
     struct resolved_place resolved = {
-        .process = place.pid == UNKNOWN ? default_process(rows)
-                                        : process_of(rows, group_of(rows, place.pid)),
+        .process = lacks_pid ? default_process(rows) : process_of(rows, group_of(rows, place.pid)),
         .device = NONE,
         .stream = NONE,
-        .is_ambiguous = place.pid == UNKNOWN && rows->has_several_callers};
+        .is_ambiguous = lacks_pid && rows->has_several_callers};
     if (place.device == UNKNOWN)
         return resolved;
     resolved.device = chrome_device(rows, place.device);

@@ -36,6 +36,9 @@ def calls(*rows):
 
 
 FINDINGS = {
+    "a pid in the range of words": json.dumps(
+        [{"ph": "X", "cat": "kernel", "ts": 1, "dur": 1, "args": {"process": 10**9 - 2**63}}]
+    ).encode(),
     "a wait for a record inside it": calls(
         ("cudaStreamWaitEvent", 1, 9, 1, 2), ("cudaEventRecord", 2, 1, 2, 0)
     ),

@@ -186,6 +186,11 @@ def test_a_forged_chunk_is_refused(forged, cause, tmp_path):
     assert cause in refusal(written(tmp_path, made.announce() + chunk * 20))
 
 
+def test_headers_that_each_claim_all_the_others_are_refused(tmp_path):
+    header = made.chunk(b"", stored=bytes(1 << 20))[:48]
+    assert "too many" in refusal(written(tmp_path, made.announce() + header * 30_000))
+
+
 def test_gzip_does_not_multiply_what_a_recording_may_grow(tmp_path):
     chunk = made.chunk(events(1), made.FRESH)
     assert "4-fold" in refusal(written(tmp_path, gzip.compress(made.announce() + chunk * 400)))

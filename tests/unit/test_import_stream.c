@@ -1,10 +1,9 @@
-/* .gaps files that grow, are replaced, or are forged. */
+/* .gaps files that grow, are replaced, or come through a pipe. */
 #include "import_checks.h"
 
 #include "format/chunk.h"
 #include "format/core_records.h"
 
-#include <endian.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -191,62 +190,6 @@ TEST(a_gzipped_recording_comes_through_standard_input)
 }
 
 /* Offsets in a chunk's header; see docs/file-format.md. */
-enum {
-    STORED_BYTES_AT = 28,
-    BODY_BYTES_AT = 32,
-    CHECKSUM_AT = 36,
-    HEADER_CHECKSUM_AT = 44,
-};
-
-static void forge(struct sealed *chunk, size_t offset, size_t value)
-{
-    uint32_t stored = htole32((uint32_t)value);
-    memcpy(chunk->bytes + offset, &stored, sizeof stored);
-    stored = htole32(chunk_checksum(chunk->bytes, HEADER_CHECKSUM_AT));
-    memcpy(chunk->bytes + HEADER_CHECKSUM_AT, &stored, sizeof stored);
-}
-
-static void assert_refused(struct sealed chunk, int copies)
-{
-    begin_file("forged.gaps", 1);
-    for (int i = 0; i < copies; i++)
-        append("forged.gaps", chunk);
-    struct error error;
-    assert_null(load_trace((const char *[]){"forged.gaps"}, 1, NULL, &error));
-    assert_non_null(strstr(error.message, "forged.gaps: "));
-}
-
-TEST(forged_lengths_are_refused)
-{
-    struct sealed chunk = kernel_chunk(1);
-    forge(&chunk, BODY_BYTES_AT, UINT32_MAX);
-    assert_refused(chunk, 1);
-    chunk = kernel_chunk(1);
-    forge(&chunk, STORED_BYTES_AT, UINT32_MAX);
-    assert_refused(chunk, 1);
-    /* Each of these claims all those after it, which would take quadratic time to disprove. */
-    forge(&chunk, STORED_BYTES_AT, 1 << 20);
-    assert_refused(chunk, 30000);
-}
-
-TEST(a_compression_bomb_is_refused_whatever_size_it_claims)
-{
-    static uint8_t zeros[32 << 20];
-    struct sealed chunk = kernel_chunk(1);
-    uint8_t *payload = chunk.bytes + CHUNK_HEADER_BYTES;
-    size_t size =
-        ZSTD_compress(payload, sizeof chunk.bytes - CHUNK_HEADER_BYTES, zeros, sizeof zeros, 1);
-    assert_false(ZSTD_isError(size));
-    chunk.size = CHUNK_HEADER_BYTES + size;
-    forge(&chunk, STORED_BYTES_AT, size);
-    forge(&chunk, CHECKSUM_AT, chunk_checksum(payload, size));
-    const size_t claims[] = {100, CHUNK_MAX_BODY, sizeof zeros};
-    for (size_t i = 0; i < COUNT_OF(claims); i++) {
-        forge(&chunk, BODY_BYTES_AT, claims[i]);
-        assert_refused(chunk, 1);
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -255,8 +198,6 @@ int main(void)
         cmocka_unit_test(a_file_that_is_replaced_or_goes_on_after_its_end_is_read_afresh),
         cmocka_unit_test(a_followed_folder_gains_files),
         cmocka_unit_test(a_gzipped_recording_comes_through_standard_input),
-        cmocka_unit_test(forged_lengths_are_refused),
-        cmocka_unit_test(a_compression_bomb_is_refused_whatever_size_it_claims),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
