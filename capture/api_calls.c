@@ -21,6 +21,7 @@ static _Atomic uint64_t recent_correlation;
 
 void api_calls_start(void)
 {
+    call_clock_start();
     get_stream_id = CUPTI_FUNCTION(cuptiGetStreamIdEx);
 }
 
@@ -78,30 +79,31 @@ static void enter(struct host_thread *thread, const struct known_call *known,
     uint32_t depth = thread->depth++;
     struct open_call *open = &thread->calls[depth];
     struct call *call = &open->call;
-    *open = (struct open_call){
-        .call = {.type = &known->type,
-                 .outermost = &thread->calls[0].call,
-                 .params = data->functionParams,
-                 .context = data->context,
-                 .context_id = data->contextUid,
-                 .tid = thread->tid,
-                 .depth = depth,
-                 .correlation = capture_correlation(data->correlationId)},
-        .known = known,
-    };
+    /* A compound literal this large is cleared by a string instruction, which is slow to start. */
+    static const struct open_call blank;
+    *open = blank;
+    open->known = known;
+    call->type = &known->type;
+    call->outermost = &thread->calls[0].call;
+    call->params = data->functionParams;
+    call->context = data->context;
+    call->context_id = data->contextUid;
+    call->tid = thread->tid;
+    call->depth = depth;
+    call->correlation = capture_correlation(data->correlationId);
     read_params(open);
     choose_report(open, depth ? open - 1 : NULL);
     if (known->duty == DUTY_DESTROY_CONTEXT)
         activities_flush(false);
     if (!depth || call->recorded)
-        call->start = capture_now();
+        call->start = call_clock_now(&thread->clock);
 
     if (call->recorded &&
         (known->type.class == CALL_LAUNCH || known->type.class == CALL_GRAPH_LAUNCH))
         buffers_await_room();
-    FEATURES_CALL(call_enter, call);
+    HEARERS_CALL(known->hearers, call_enter, call);
     if (call->stack)
-        call->start = capture_now();
+        call->start = call_clock_now(&thread->clock);
     if (!depth && call->recorded) {
         atomic_store_explicit(&thread->waiting_in, known, memory_order_relaxed);
         atomic_store_explicit(&thread->waiting_correlation, call->correlation,
@@ -176,7 +178,7 @@ static void leave(struct host_thread *thread, struct open_call *open,
 {
     struct call *call = &open->call;
     if (!call->depth || call->recorded)
-        call->end = capture_now();
+        call->end = call_clock_now(&thread->clock);
     if (!call->depth)
         atomic_store_explicit(&thread->waiting_since, 0, memory_order_relaxed);
     call->params = data->functionParams;
@@ -191,7 +193,7 @@ static void leave(struct host_thread *thread, struct open_call *open,
         stream_capture_follow(call, open->known->duty);
     if (open->reported_as && (call->has_stream || call->event || open->known->layout.bytes))
         pass_details_up(open, open->reported_as);
-    FEATURES_CALL(call_exit, call);
+    HEARERS_CALL(open->known->hearers, call_exit, call);
     if (call->recorded)
         log_call(thread, open);
     if (open->known->duty == DUTY_PROFILER_START || open->known->duty == DUTY_PROFILER_STOP)

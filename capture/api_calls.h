@@ -27,6 +27,7 @@ struct known_call {
     enum call_duty duty;
     bool recorded;
     bool returns_no_status;
+    uint8_t hearers;          /* for HEARERS_CALL */
     bool is_plain_launch;     /* which no feature has asked for */
     const char *written_name; /* not terminated */
     size_t written_length;

@@ -1,4 +1,4 @@
-/* The bounded pool of buffers that CUPTI fills with activity records. */
+/* Lends buffers to CUPTI, and gets the activity records out of them. */
 #ifndef GAPSCOPE_CAPTURE_BUFFERS_H
 #define GAPSCOPE_CAPTURE_BUFFERS_H
 

@@ -10,7 +10,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { CALL_LOG_LENGTH = 2048 };
+enum {
+    CALL_LOG_LENGTH = 2048,
+    CACHE_LINE_BYTES = 64,
+};
 
 struct logged_call {
     const struct known_call *known;
@@ -30,7 +33,7 @@ struct call_log {
     atomic_size_t added;
     atomic_size_t emitted;
     pthread_mutex_t emitting;
-    struct logged_call calls[CALL_LOG_LENGTH];
+    _Alignas(CACHE_LINE_BYTES) struct logged_call calls[CALL_LOG_LENGTH]; /* a line each */
 };
 
 /* For the log's own thread. */

@@ -158,7 +158,8 @@ static void enable_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomai
             .written_length = info.name_length,
         };
         known.recorded = all || matters(&known.type);
-        bool wanted = features_want_call(&known.type);
+        unsigned wanted = features_wanting(&known.type);
+        known.hearers = (uint8_t)(wanted | features_hearing_all());
         known.is_plain_launch = info.class == CALL_LAUNCH && !wanted;
         if (wanted || known.recorded || known.duty) {
             table[cbid] = known;

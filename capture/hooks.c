@@ -21,12 +21,23 @@ void features_start(void)
             active_features[count++] = all_features[i];
 }
 
-bool features_want_call(const struct call_type *type)
+unsigned features_wanting(const struct call_type *type)
 {
-    bool wanted = false;
-    for (const struct feature **feature = active_features; *feature; feature++)
-        wanted |= (*feature)->wants_call && (*feature)->wants_call(type);
-    return wanted;
+    unsigned bits = 0;
+    for (unsigned i = 0; active_features[i]; i++)
+        if (active_features[i]->wants_call && active_features[i]->wants_call(type))
+            bits |= 1U << i;
+    return bits;
+}
+
+unsigned features_hearing_all(void)
+{
+    unsigned bits = 0;
+    for (unsigned i = 0; active_features[i]; i++)
+        if (!active_features[i]->wants_call &&
+            (active_features[i]->call_enter || active_features[i]->call_exit))
+            bits |= 1U << i;
+    return bits;
 }
 
 int64_t capture_now(void)

@@ -16,6 +16,8 @@ libgapscope_so_SOURCES += \
     capture/activity_records.h \
     capture/api_calls.c \
     capture/api_calls.h \
+    capture/buffer_pool.c \
+    capture/buffer_pool.h \
     capture/buffers.c \
     capture/buffers.h \
     capture/cupti_library.c \
@@ -38,6 +40,8 @@ libgapscope_so_SOURCES += \
     capture/window.h \
     capture/writer.c \
     capture/writer.h \
+    capture/call_clock.c \
+    capture/call_clock.h \
     capture/call_log.c \
     capture/call_log.h \
     capture/call_table.c \

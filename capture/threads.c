@@ -4,7 +4,7 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -56,7 +56,7 @@ static void forget_thread(void *data)
         *link = thread->next;
     pthread_mutex_unlock(&lock);
     current_thread = NULL;
-    free(thread);
+    munmap(thread, sizeof *thread);
 }
 
 static void create_exit_key(void)
@@ -74,8 +74,14 @@ void threads_ignore_this_one(void)
 struct host_thread *threads_add_this_one(void)
 {
     pthread_once(&exit_key_once, create_exit_key);
-    if (!has_exit_key || !(current_thread = calloc(1, sizeof *current_thread)))
+    if (!has_exit_key)
         return NULL;
+    /* Aligned and zero, and only the part of the log that gets used takes up memory. */
+    void *memory = mmap(NULL, sizeof *current_thread, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    current_thread = memory;
     current_thread->tid = capture_tid();
     current_thread->handle = pthread_self();
     pthread_setspecific(exit_key, current_thread);

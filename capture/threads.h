@@ -2,6 +2,7 @@
 #ifndef GAPSCOPE_CAPTURE_THREADS_H
 #define GAPSCOPE_CAPTURE_THREADS_H
 
+#include "capture/call_clock.h"
 #include "capture/call_log.h"
 
 #include <pthread.h>
@@ -17,6 +18,7 @@ struct host_thread {
     pthread_t handle;
     bool in_shim; /* so the calls that it makes are not the program's */
     uint32_t depth;
+    struct call_clock clock;
 
     /* The outermost recorded call in progress, for the flush thread. 0 is none. */
     _Atomic int64_t waiting_since;

@@ -71,7 +71,7 @@ bool mapped_memory_wants_call(const struct call_type *type)
 
 void mapped_memory_call_exit(struct call *call)
 {
-    if (!mapped_memory_wants_call(call->type) || call->result != CUDA_SUCCESS)
+    if (call->result != CUDA_SUCCESS)
         return;
     pthread_mutex_lock(&lock);
     if (call->type->cbid == CUPTI_DRIVER_TRACE_CBID_cuMemCreate)

@@ -67,13 +67,13 @@ static bool wants_call(const struct call_type *type)
 
 static void call_enter(struct call *call)
 {
-    if (wants_call(call->type) && checked_thread.driver_depth++ == 0 && !stopped)
+    if (checked_thread.driver_depth++ == 0 && !stopped)
         tracking_enter(call);
 }
 
 static void call_exit(struct call *call)
 {
-    if (!wants_call(call->type) || checked_thread.driver_depth == 0)
+    if (checked_thread.driver_depth == 0)
         return;
     if (checked_thread.driver_depth == 1 && !stopped)
         tracking_exit(call);
