@@ -58,6 +58,8 @@ AM_CONDITIONAL([HAVE_PM_SAMPLING], [test -n "$CUDA_ROOT" && grep -qs hwBufferApp
     "$CUDA_ROOT/include/cupti_pmsampling.h" "$CUDA_ROOT/extras/CUPTI/include/cupti_pmsampling.h"])
 
 AC_SUBST([MACHINE], [$(uname -m)])
+# Without it, a prefetch for writing only reads.
+AS_IF([test "$MACHINE" = x86_64], [AC_SUBST([PREFETCH_CFLAGS], [-mprfchw])])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 

@@ -3,6 +3,7 @@
 #include "capture/activities.h"
 #include "capture/buffers.h"
 #include "capture/hooks.h"
+#include "capture/launch_layers.h"
 #include "capture/messages.h"
 #include "capture/stream_capture.h"
 #include "capture/threads.h"
@@ -91,7 +92,13 @@ static void enter(struct host_thread *thread, const struct known_call *known,
     call->tid = thread->tid;
     call->depth = depth;
     call->correlation = capture_correlation(data->correlationId);
-    read_params(open);
+    open->named_as = known;
+    if (!depth && known->is_plain_launch && known->type.domain == CUPTI_CB_DOMAIN_DRIVER_API)
+        open->named_as = launch_layers_origin(known, call->params);
+    if (!depth)
+        atomic_store_explicit(&thread->outermost, known, memory_order_relaxed);
+    if (!known->is_plain_launch || streams_being_captured)
+        read_params(open);
     choose_report(open, depth ? open - 1 : NULL);
     if (known->duty == DUTY_DESTROY_CONTEXT)
         activities_flush(false);
@@ -105,7 +112,7 @@ static void enter(struct host_thread *thread, const struct known_call *known,
     if (call->stack)
         call->start = call_clock_now(&thread->clock);
     if (!depth && call->recorded) {
-        atomic_store_explicit(&thread->waiting_in, known, memory_order_relaxed);
+        atomic_store_explicit(&thread->waiting_in, open->named_as, memory_order_relaxed);
         atomic_store_explicit(&thread->waiting_correlation, call->correlation,
                               memory_order_relaxed);
         atomic_store_explicit(&thread->waiting_since, call->start, memory_order_release);
@@ -145,7 +152,7 @@ static void log_call(struct host_thread *thread, const struct open_call *open)
 {
     const struct call *call = &open->call;
     struct logged_call logged = {
-        .known = open->known,
+        .known = open->named_as,
         .start = call->start,
         .end = call->end,
         .correlation = call->correlation,
@@ -179,8 +186,10 @@ static void leave(struct host_thread *thread, struct open_call *open,
     struct call *call = &open->call;
     if (!call->depth || call->recorded)
         call->end = call_clock_now(&thread->clock);
-    if (!call->depth)
+    if (!call->depth) {
         atomic_store_explicit(&thread->waiting_since, 0, memory_order_relaxed);
+        atomic_store_explicit(&thread->outermost, NULL, memory_order_release);
+    }
     call->params = data->functionParams;
     call->context = data->context;
     call->context_id = data->contextUid;
@@ -201,11 +210,20 @@ static void leave(struct host_thread *thread, struct open_call *open,
     thread->depth = call->depth;
 }
 
-/* The driver's launch beneath the runtime's: the most frequent call, and it has nothing to tell. */
-static bool adds_nothing(const struct host_thread *thread, const struct known_call *known)
+/* A launch is the most frequent call, and one of its two layers has nothing to tell. */
+static bool adds_nothing(const struct host_thread *thread, const struct known_call *known,
+                         bool is_entry)
 {
-    return known->is_plain_launch && thread->depth == 1 && thread->calls[0].known != known &&
-           thread->calls[0].known->is_plain_launch && !streams_being_captured;
+    if (!known->is_plain_launch)
+        return false;
+    if (thread->depth == 0)
+        return launch_layers_skip(known);
+    const struct known_call *above = thread->calls[0].known;
+    if (thread->depth > 1 || above == known || !above->is_plain_launch || streams_being_captured)
+        return false;
+    if (is_entry)
+        launch_layers_note_pair(above, known);
+    return true;
 }
 
 void api_calls_callback(CUpti_CallbackDomain domain, CUpti_CallbackId cbid,
@@ -213,11 +231,12 @@ void api_calls_callback(CUpti_CallbackDomain domain, CUpti_CallbackId cbid,
 {
     const struct known_call *known = call_table_find(domain, cbid);
     struct host_thread *thread = known ? this_thread() : NULL;
-    if (!thread || thread->in_shim || adds_nothing(thread, known))
+    bool is_entry = data->callbackSite == CUPTI_API_ENTER;
+    if (!thread || thread->in_shim || adds_nothing(thread, known, is_entry))
         return;
     int saved_errno = errno;
     thread->in_shim = true;
-    if (data->callbackSite == CUPTI_API_ENTER) {
+    if (is_entry) {
         if (thread->depth < MAX_CALL_DEPTH)
             enter(thread, known, data);
     } else {

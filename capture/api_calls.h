@@ -36,6 +36,7 @@ struct known_call {
 struct open_call {
     struct call call;
     const struct known_call *known;
+    const struct known_call *named_as;
     struct open_call *reported_as; /* the recorded call that it is, or is a part of; or NULL */
     uint32_t stream_number;        /* CUPTI's id plus 1 */
     uint64_t bytes;                /* plus 1 */

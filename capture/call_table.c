@@ -1,6 +1,7 @@
 #include "capture/api_calls.h"
 
 #include "capture/hooks.h"
+#include "capture/launch_layers.h"
 
 #include <stdlib.h>
 
@@ -136,12 +137,10 @@ static bool matters(const struct call_type *type)
 }
 
 static void enable_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain,
-                          struct known_call *table)
+                          struct known_call *table, bool all)
 {
     __typeof__(&cuptiGetCallbackName) get_name = CUPTI_FUNCTION(cuptiGetCallbackName);
     __typeof__(&cuptiEnableCallback) enable = CUPTI_FUNCTION(cuptiEnableCallback);
-    const char *choice = getenv("GAPSCOPE_CALLS");
-    bool all = choice && strcmp(choice, "all") == 0;
 
     for (CUpti_CallbackId cbid = 1; cbid < MAX_CBID; cbid++) {
         const char *name = NULL;
@@ -170,8 +169,13 @@ static void enable_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomai
 
 void call_table_enable(CUpti_SubscriberHandle subscriber)
 {
-    enable_domain(subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, runtime_calls);
-    enable_domain(subscriber, CUPTI_CB_DOMAIN_DRIVER_API, driver_calls);
+    const char *choice = getenv("GAPSCOPE_CALLS");
+    bool all = choice && strcmp(choice, "all") == 0;
+    /* With every call recorded, the driver's lesser ones need the runtime's launch above them. */
+    if (!all)
+        launch_layers_start(subscriber);
+    enable_domain(subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, runtime_calls, all);
+    enable_domain(subscriber, CUPTI_CB_DOMAIN_DRIVER_API, driver_calls, all);
 }
 
 const struct known_call *call_table_find(CUpti_CallbackDomain domain, CUpti_CallbackId cbid)

@@ -6,6 +6,7 @@
 #ifndef GAPSCOPE_CAPTURE_FEATURE_H
 #define GAPSCOPE_CAPTURE_FEATURE_H
 
+#include "capture/clock.h"
 #include "format/record.h"
 #include "model/calls.h"
 
@@ -82,8 +83,6 @@ extern const struct feature sync_check_feature;
 extern const struct feature devices_feature;
 extern const struct feature counters_feature;
 
-/* Nanoseconds on CLOCK_MONOTONIC, the clock of every time in a trace and in CUPTI's records. */
-int64_t capture_now(void);
 uint32_t capture_tid(void);
 /* False outside the window that --delay, --duration and --range set. */
 bool capture_is_recording(void);

@@ -4,6 +4,7 @@
 #include "capture/activities.h"
 #include "capture/buffers.h"
 #include "capture/hooks.h"
+#include "capture/launch_layers.h"
 #include "capture/messages.h"
 #include "capture/nvtx.h"
 #include "capture/threads.h"
@@ -136,6 +137,7 @@ static void *run(void *unused)
     while (!is_finishing && !writer_is_closed()) {
         int64_t deadline = min64(window_update(), next_tick);
         await(&wake, calls_come_fast ? min64(deadline, capture_now() + FAST_INTERVAL) : deadline);
+        launch_layers_update();
         if (capture_now() >= next_tick && !is_finishing) {
             next_tick = capture_now() + TICK;
             tick();

@@ -1,7 +1,6 @@
 #include "capture/hooks.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 static const struct feature *const all_features[] = {
     &stacks_feature,
@@ -38,13 +37,6 @@ unsigned features_hearing_all(void)
             (active_features[i]->call_enter || active_features[i]->call_exit))
             bits |= 1U << i;
     return bits;
-}
-
-int64_t capture_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
 bool capture_option(const char *variable)

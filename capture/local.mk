@@ -5,7 +5,8 @@ endif
 
 # Never sanitized: it is preloaded into programs that are not. zstd is linked in and hidden, so
 # that it cannot clash with the program's own.
-libgapscope_so_CFLAGS = $(WARNINGS) -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt
+libgapscope_so_CFLAGS = $(WARNINGS) -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt \
+    $(PREFETCH_CFLAGS)
 libgapscope_so_LDFLAGS = -shared -Wl,--exclude-libs,ALL -Wl,-z,nodelete -Wl,-z,now -Wl,-z,defs
 libgapscope_so_LDADD = -l:libzstd.a -ldl -lpthread
 libgapscope_so_SOURCES += \
@@ -20,6 +21,8 @@ libgapscope_so_SOURCES += \
     capture/buffer_pool.h \
     capture/buffers.c \
     capture/buffers.h \
+    capture/clock.c \
+    capture/clock.h \
     capture/cupti_library.c \
     capture/cupti_library.h \
     capture/flusher.c \
@@ -28,6 +31,8 @@ libgapscope_so_SOURCES += \
     capture/hooks.h \
     capture/identity.c \
     capture/identity.h \
+    capture/launch_layers.c \
+    capture/launch_layers.h \
     capture/messages.c \
     capture/messages.h \
     capture/nvtx.c \
@@ -40,14 +45,16 @@ libgapscope_so_SOURCES += \
     capture/window.h \
     capture/writer.c \
     capture/writer.h \
-    capture/call_clock.c \
-    capture/call_clock.h \
     capture/call_log.c \
     capture/call_log.h \
     capture/call_table.c \
     capture/feature.h \
     capture/inject.c \
     src/model/calls.c
+
+check_PROGRAMS += tests/unit/test_buffer_pool tests/unit/test_call_clock
+tests_unit_test_buffer_pool_SOURCES = tests/unit/test_buffer_pool.c capture/buffer_pool.c
+tests_unit_test_call_clock_SOURCES = tests/unit/test_call_clock.c capture/clock.c
 
 if HAVE_CUDA
 check_PROGRAMS += tests/fake/workloads

@@ -2,7 +2,6 @@
 #ifndef GAPSCOPE_CAPTURE_THREADS_H
 #define GAPSCOPE_CAPTURE_THREADS_H
 
-#include "capture/call_clock.h"
 #include "capture/call_log.h"
 
 #include <pthread.h>
@@ -20,10 +19,11 @@ struct host_thread {
     uint32_t depth;
     struct call_clock clock;
 
-    /* The outermost recorded call in progress, for the flush thread. 0 is none. */
+    /* For the flush thread: the outermost call in progress, and if it is recorded, since when. */
+    _Atomic(const struct known_call *) outermost;
+    _Atomic(const struct known_call *) waiting_in; /* as it is named */
     _Atomic int64_t waiting_since;
     _Atomic uint64_t waiting_correlation;
-    _Atomic(const struct known_call *) waiting_in;
 
     struct open_call calls[MAX_CALL_DEPTH];
     struct call_log log;

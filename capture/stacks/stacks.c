@@ -65,6 +65,13 @@ static struct thread_state *get_thread(void)
     return thread;
 }
 
+static struct stack_memory own_stack_from(const struct thread_state *thread, uintptr_t sp)
+{
+    return range_holds(thread->stack, sp)
+               ? (struct stack_memory){(const void *)sp, sp, thread->stack.high, false}
+               : snapshot_copy_stack(sp); /* a coroutine's */
+}
+
 uint32_t stacks_take(void)
 {
     int saved_errno = errno;
@@ -83,11 +90,7 @@ uint32_t stacks_take(void)
 
     uint32_t stack = 0;
     if (definitions_lock()) {
-        uintptr_t sp = snapshot.registers.sp;
-        snapshot.memory =
-            range_holds(thread->stack, sp)
-                ? (struct stack_memory){(const void *)sp, sp, thread->stack.high, false}
-                : snapshot_copy_stack(sp); /* a coroutine's */
+        snapshot.memory = own_stack_from(thread, snapshot.registers.sp);
         stack = snapshot_define(&snapshot);
         stack = definitions_publish() ? stack : 0;
         definitions_unlock();
@@ -111,6 +114,24 @@ uint32_t stacks_take_interrupted(const ucontext_t *context)
     }
     errno = saved_errno;
     return stack;
+}
+
+uintptr_t stacks_find_driver_caller(void)
+{
+    int saved_errno = errno;
+    static _Atomic uintptr_t in_driver;
+    if (!in_driver)
+        in_driver = (uintptr_t)driver_symbol("cuLaunchKernel");
+    struct thread_state *thread = get_thread();
+    uintptr_t caller = 0;
+    if (in_driver && definitions_lock()) {
+        struct registers registers = registers_here();
+        struct stack_memory memory = own_stack_from(thread, registers.sp);
+        caller = unwind_out_of(in_driver, registers, &memory);
+        definitions_unlock();
+    }
+    errno = saved_errno;
+    return caller;
 }
 
 void stacks_publish(void)

@@ -94,7 +94,7 @@ ctypes.string_at(1, 8)
 def test_faulthandler_gets_the_crash_but_not_the_race(tmp_path):
     script = tmp_path / "race.py"
     script.write_text(PYTHON_RACE)
-    run = record(tmp_path, [sys.executable, script, FAKE / "libcuda.so.1"], "--check-sync")
+    run = record(tmp_path, [sys.executable, script, FAKE / "libcudart.so.13"], "--check-sync")
     assert run.returncode in (-signal.SIGSEGV, 128 + signal.SIGSEGV)
     assert run.stderr.count("Fatal Python error: Segmentation fault") == 1
     assert 'race.py", line 10' in run.stderr

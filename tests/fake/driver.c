@@ -241,10 +241,21 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     return fake_exit(&call, CUDA_SUCCESS);
 }
 
+/* A name keeps its handle, until a thread has used more names than there are handles. */
+static CUfunction kernel_named(const char *name, int64_t ns)
+{
+    enum { HANDLE_COUNT = 64 };
+    static _Thread_local struct CUfunc_st kernels[HANDLE_COUNT];
+    size_t i = 0;
+    while (i < HANDLE_COUNT - 1 && kernels[i].name && kernels[i].name != name)
+        i++;
+    kernels[i] = (struct CUfunc_st){name, ns};
+    return &kernels[i];
+}
+
 CUresult fake_driver_launch(const char *name, CUstream stream, int64_t ns)
 {
-    return cuLaunchKernel(&(struct CUfunc_st){name, ns}, 1056, 1, 1, 256, 1, 1, 0, stream, NULL,
-                          NULL);
+    return cuLaunchKernel(kernel_named(name, ns), 1056, 1, 1, 256, 1, 1, 0, stream, NULL, NULL);
 }
 
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *argument)

@@ -1,5 +1,5 @@
 /*
- * A stand-in for the driver (libcuda.so.1, with a little of the runtime) and for CUPTI
+ * Stand-ins for the driver (libcuda.so.1), a little of the runtime (libcudart.so.13) and CUPTI
  * (libcupti.so.13), for testing the real shim without a GPU. Test programs are plain C.
  *
  * The first call loads CUDA_INJECTION64_PATH, as the driver does. Each runtime call makes its

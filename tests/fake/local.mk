@@ -1,10 +1,10 @@
-# The stand-in driver and CUPTI (see fake_cuda.h). Like the shim, they are never sanitized, since
+# The stand-in driver, runtime and CUPTI (see fake_cuda.h). Like the shim, they are never sanitized, since
 # Python loads them too. A program links them with `tests_fake_NAME_LDADD = $(FAKE_CUDA)`.
 if HAVE_CUDA
-FAKE_CUDA = tests/fake/libcuda.so.1
+FAKE_CUDA = tests/fake/libcudart.so.13 tests/fake/libcuda.so.1
 FAKE_CFLAGS = $(WARNINGS) -fPIC -pthread
 FAKE_LINK = -shared -Wl,-z,defs -Wl,-z,nodelete -Wl,-rpath,'$$ORIGIN'
-check_PROGRAMS += tests/fake/libcuda.so.1 tests/fake/libcupti.so.13 tests/fake/libnvidia-ml.so.1
+check_PROGRAMS += $(FAKE_CUDA) tests/fake/libcupti.so.13 tests/fake/libnvidia-ml.so.1
 
 tests_fake_libcuda_so_1_CFLAGS = $(FAKE_CFLAGS)
 tests_fake_libcuda_so_1_LDFLAGS = $(FAKE_LINK) -Wl,-soname,libcuda.so.1
@@ -14,12 +14,16 @@ tests_fake_libcuda_so_1_SOURCES = \
     tests/fake/driver.c \
     tests/fake/driver_memory.c \
     tests/fake/gpu_calls.c \
-    tests/fake/gpu_streams.c \
-    tests/fake/runtime.c
+    tests/fake/gpu_streams.c
+
+tests_fake_libcudart_so_13_CFLAGS = $(FAKE_CFLAGS)
+tests_fake_libcudart_so_13_LDFLAGS = $(FAKE_LINK) -Wl,-soname,libcudart.so.13
+tests_fake_libcudart_so_13_LDADD = tests/fake/libcuda.so.1
+tests_fake_libcudart_so_13_SOURCES = tests/fake/runtime.c
 
 tests_fake_libcupti_so_13_CFLAGS = $(FAKE_CFLAGS)
 tests_fake_libcupti_so_13_LDFLAGS = $(FAKE_LINK) -Wl,-soname,libcupti.so.13 -Wl,-Bsymbolic
-tests_fake_libcupti_so_13_LDADD = $(FAKE_CUDA)
+tests_fake_libcupti_so_13_LDADD = tests/fake/libcuda.so.1
 tests_fake_libcupti_so_13_SOURCES = tests/fake/cupti_activity.c tests/fake/cupti_callbacks.c
 nodist_tests_fake_libcupti_so_13_SOURCES = tests/fake/call_names.c
 

@@ -21,6 +21,7 @@ from gpu import (
     untimed,
 )
 from harness import SHIM, report
+from stack_dump import dump, marked
 
 pytestmark = needs_gpu
 
@@ -104,6 +105,22 @@ def test_threads(tmp_path):
     assert len(launches(rows)) == 1000
     kernels = [row for row in rows.values() if row["kind"] == "kernel"]
     assert list(Counter(rows[row["launch"]]["tid"] for row in kernels).values()) == [250] * 4
+
+
+@untimed
+@pytest.mark.parametrize("name", ["workloads", "workloads_shared"])
+def test_launches_keep_their_names_and_lines_with_one_layer_heard(name, tmp_path):
+    trace = recorded(tmp_path, [program(name), "runtime-then-driver"], prints="2310")
+    rows = events(trace)
+    kernels = [row["name"] for row in rows.values() if row["kind"] == "kernel"]
+    assert Counter(zip(kernels, launches(rows), strict=True)) == {
+        ("tick", "cudaLaunchKernel"): 2200,
+        ("tick", "cudaGraphLaunch"): 10,
+        ("inside", "cudaLaunchKernel"): 100,
+        ("brief", "cuLaunchKernel"): 100,
+    }
+    places = Counter(call.where for call in dump(trace).calls if call.name == "cudaLaunchKernel")
+    assert places[marked("runtime_then_driver", SOURCES / "workloads.cu", "late")] == 100
 
 
 @untimed

@@ -27,7 +27,8 @@ pytestmark = pytest.mark.skipif(not SHIM.exists(), reason="built without CUDA's 
 def build(output, *flags, source=SITES, compiler="cc"):
     if not shutil.which(compiler):
         pytest.skip(f"{compiler} is not installed")
-    libraries = [FAKE / "libcuda.so.1", f"-Wl,-rpath,{FAKE}", "-pthread", "-ldl"]
+    libraries = [FAKE / "libcudart.so.13", FAKE / "libcuda.so.1"]
+    libraries += [f"-Wl,-rpath,{FAKE}", "-pthread", "-ldl"]
     command = [compiler, *flags, source.name, "-o", output, *libraries]
     subprocess.run(command, cwd=source.parent, check=True)
     return output

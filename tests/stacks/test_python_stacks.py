@@ -13,7 +13,7 @@ from harness import BUILD, SHIM
 from stack_dump import dump
 
 SCRIPT = Path(__file__).parent / "python_sites.py"
-LIBCUDA = BUILD / "tests" / "fake" / "libcuda.so.1"
+RUNTIME = BUILD / "tests" / "fake" / "libcudart.so.13"
 
 pytestmark = pytest.mark.skipif(not SHIM.exists(), reason="built without CUDA's headers")
 
@@ -38,7 +38,7 @@ UNKNOWN = [path for minor, path in interpreters() if 7 <= minor < 10]
 def run_scene(tmp_path, python, scene, *options):
     if subprocess.run([python, "-c", "import ctypes"], check=False).returncode:
         pytest.skip("this Python has no ctypes")
-    run = record(tmp_path, [python, SCRIPT, LIBCUDA, scene], *options)
+    run = record(tmp_path, [python, SCRIPT, RUNTIME, scene], *options)
     assert run.returncode == 0, run.stderr
     return run, dump(run.trace)
 

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstring>
+#include <cuda.h>
 #include <cuda_profiler_api.h>
 #include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
@@ -151,6 +152,26 @@ static void region()
     ticks(5);
 }
 
+// Long enough for the recorder to stop listening to the runtime's launches, and to start again.
+static void runtime_then_driver()
+{
+    ticks(2000);
+    usleep(600000);
+    ticks(100);
+    for (int i = 0; i < 100; i++) {
+        usleep(1500);
+        inside<<<1, 1>>>(); // at: late
+    }
+    replay_graph(5, 2);
+    cudaFunction_t function;
+    CHECK(cudaGetFuncBySymbol(&function, (const void *)brief));
+    for (int i = 0; i < 100; i++) {
+        CHECK(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr));
+        ticks(1);
+        usleep(5000);
+    }
+}
+
 // A kernel every 10 ms, until 8 s after the start.
 static void steady()
 {
@@ -190,6 +211,8 @@ int main(int argc, char **argv)
         ticks(100000);
     else if (is("region"))
         region();
+    else if (is("runtime-then-driver"))
+        runtime_then_driver();
     else if (is("steady"))
         steady();
     else if (is("timed"))

@@ -1,8 +1,9 @@
-#include "capture/call_clock.h"
+#include "capture/clock.h"
 
-#include "capture/feature.h"
-
+#include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
+#include <time.h>
 
 enum {
     REACH_TICKS = 1 << 19,   /* about 0.2 ms */
@@ -12,6 +13,13 @@ enum {
 };
 
 static bool ticks_are_steady;
+
+int64_t capture_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
 
 void call_clock_start(void)
 {

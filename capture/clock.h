@@ -1,11 +1,11 @@
-/*
- * capture_now(), for timing calls. clock_gettime waits for all earlier instructions, which costs a
- * launch twice 45 ns. This asks it now and then, and counts the processor's ticks in between.
- */
-#ifndef GAPSCOPE_CAPTURE_CALL_CLOCK_H
-#define GAPSCOPE_CAPTURE_CALL_CLOCK_H
+/* The clock of every time in a trace and in CUPTI's records. */
+#ifndef GAPSCOPE_CAPTURE_CLOCK_H
+#define GAPSCOPE_CAPTURE_CLOCK_H
 
 #include <stdint.h>
+
+/* Nanoseconds on CLOCK_MONOTONIC. */
+int64_t capture_now(void);
 
 enum { CALL_CLOCK_RATE_SHIFT = 32 };
 
@@ -14,7 +14,11 @@ struct clock_anchor {
     int64_t time;
 };
 
-/* One for each thread; starts as zero. Not for signal handlers. */
+/*
+ * The same time, for calls. clock_gettime waits for all earlier instructions, which shows in a
+ * launch, so this asks it now and then and counts the processor's ticks in between. One for each
+ * thread; starts as zero. Not for signal handlers.
+ */
 struct call_clock {
     struct clock_anchor latest;
     uint64_t reach; /* how many ticks past `latest` may be counted */
