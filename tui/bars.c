@@ -7,6 +7,7 @@
 #include "base/arith.h"
 #include "base/text.h"
 #include "model/lanes.h"
+#include "tui/prefetch.h"
 
 #include <float.h>
 #include <string.h>
@@ -123,8 +124,7 @@ static void label_event(const struct bars *bars, uint32_t item, struct pen pen)
                    show_duration(period_length(item_period(&bars->track, item))).text);
 }
 
-/* The colour that holds most of a sample of the cell. Among many, a narrow winner would be noise.
- */
+/* The colour that holds most of a sample of the cell. Among many, a narrow winner is noise. */
 static enum color crowd_color(const struct bars *bars, const struct crowd *crowd)
 {
     uint32_t count = crowd->stop - crowd->first;
@@ -325,15 +325,23 @@ static void ensure_mark(const struct bars *bars, uint32_t item, struct style sty
     put_mark(bars, first, mark_of(bars, item), style);
 }
 
-void draw_bars(const struct bars *bars)
+static void draw_cells(const struct bars *bars)
 {
     struct run run = {0};
+    for (int column = 0, fetched = 0; column < bars->viewport->columns;) {
+        if (column >= fetched)
+            fetched = prefetch_cells(&bars->track, bars->viewport, column);
+        column = draw_from(bars, column, &run);
+    }
+    label_run(bars, run);
+}
+
+void draw_bars(const struct bars *bars)
+{
     if (bars->track.kind == ROW_HAZARDS)
         draw_hazards(bars);
     else
-        for (int column = 0; column < bars->viewport->columns;)
-            column = draw_from(bars, column, &run);
-    label_run(bars, run);
+        draw_cells(bars);
     ensure_mark(bars, bars->partner, ON(COLOR_HIGHLIGHT));
     ensure_mark(bars, bars->selected, SELECTED);
 }

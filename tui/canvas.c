@@ -118,8 +118,7 @@ void pen_text_right(struct pen *pen, struct style style, const char *text)
     pen_text(&right, style, text);
 }
 
-/* "a_kernel<AddFunctor>" gives "<AddFunctor>", "aten::add" "add", "step 7" "7" and "a/b.py(3): f"
- * "f". */
+/* "a_kernel<AddFunctor>" gives "<AddFunctor>", "aten::add" "add", "b.py(3): f" "f". */
 static const char *telling_part(const char *name)
 {
     const char *found = strstr(name, "): ");

@@ -57,6 +57,8 @@ libcore_a_SOURCES += \
     tui/panels/verdict.c \
     tui/partner.c \
     tui/places.c \
+    tui/prefetch.c \
+    tui/prefetch.h \
     tui/prompt.c \
     tui/prompt.h \
     tui/rows.c \

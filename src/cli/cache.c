@@ -6,6 +6,7 @@
 #include "cli/cache_folder.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -44,6 +45,8 @@ struct cache_entry {
     int64_t room;
     uint64_t seal; /* of the parts so far */
     struct progress *progress;
+    pthread_t warmer;
+    atomic_bool is_warming;
 };
 
 struct cache_entry *cache_entry_for(const char *const *paths, size_t count, int64_t *input_bytes)
@@ -59,6 +62,8 @@ struct cache_entry *cache_entry_for(const char *const *paths, size_t count, int6
 
 static void reset(struct cache_entry *entry)
 {
+    if (atomic_exchange(&entry->is_warming, false))
+        pthread_join(entry->warmer, NULL);
     for (size_t i = 0; i < MAX_PARTS; i++)
         if (entry->mapped[i])
             munmap(entry->mapped[i], entry->manifest.parts[i].size);
@@ -205,6 +210,24 @@ bool cache_open(struct cache_entry *entry, struct progress *progress)
     }
     reset(entry);
     return false;
+}
+
+static void *touch_parts(void *argument)
+{
+    enum { FAULT_AROUND_BYTES = 64 << 10 };
+    struct cache_entry *entry = argument;
+    for (size_t i = 0; i < entry->manifest.part_count; i++)
+        for (uint64_t at = 0; at < entry->manifest.parts[i].size && entry->is_warming;
+             at += FAULT_AROUND_BYTES)
+            (void)((volatile const char *)entry->mapped[i])[at];
+    return NULL;
+}
+
+void cache_warm(struct cache_entry *entry)
+{
+    entry->is_warming = true;
+    if (entry->draft || pthread_create(&entry->warmer, NULL, touch_parts, entry) != 0)
+        entry->is_warming = false;
 }
 
 void cache_read_bytes(struct cache_entry *entry, void *bytes, size_t size)

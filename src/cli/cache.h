@@ -19,6 +19,8 @@ void cache_entry_free(struct cache_entry *entry);
 bool cache_open(struct cache_entry *entry, struct progress *progress);
 void cache_read_bytes(struct cache_entry *entry, void *bytes, size_t size);
 vec_visitor cache_borrow_array;
+/* Takes the parts' page faults on another thread, before a key has to wait for them. */
+void cache_warm(struct cache_entry *entry);
 
 void cache_begin(struct cache_entry *entry, struct progress *progress);
 void cache_add_bytes(struct cache_entry *entry, const void *bytes, size_t size);

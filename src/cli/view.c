@@ -1,5 +1,6 @@
 #include "cli/view.h"
 
+#include "cli/cache.h"
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "import/load.h"
@@ -43,6 +44,8 @@ static bool load_files(void *request, struct progress *progress, struct loaded_t
     struct input input;
     if (!input_open(request, progress, &input, error))
         return false;
+    if (input.cache_entry)
+        cache_warm(input.cache_entry);
     *loaded = hand_over(input);
     return true;
 }
