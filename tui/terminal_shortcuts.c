@@ -81,19 +81,31 @@ static void slide(const struct line *line, int left, int by)
         setcchar(&cells[by > 0 ? kept + i : i], L" ", A_NORMAL, 0, NULL);
 }
 
+static void add_color(const char *capability, short color)
+{
+    if (capability && color >= 0)
+        tputs(tiparm(capability, color), 1, add_byte);
+}
+
+/* Not through vid_puts(), which sends a part of its output to curses' own buffer. */
 static void repeat(const struct line *line, int first, int stop)
 {
     wchar_t text[CCHARW_MAX + 1];
     attr_t attributes = 0;
     short pair = 0;
     getcchar(&line->wanted[first], text, &attributes, &pair, NULL);
-    if (text[0] < 0x80 || text[1])
+    if (text[0] < 0x80 || text[1] || (attributes & ~A_COLOR))
         return;
-    char sequence[24];
+    short foreground = -1;
+    short background = -1;
+    if (pair != 0)
+        pair_content(pair, &foreground, &background);
+    char sequence[32];
     ptrdiff_t length = utf8proc_encode_char(text[0], (uint8_t *)sequence);
-    sprintf(sequence + length, "\033[%db", stop - first - 1);
+    sprintf(sequence + length, "\033[%db\033[m", stop - first - 1);
     add_move(first, line->y);
-    vid_puts(attributes, pair, NULL, add_byte);
+    add_color(set_a_foreground, foreground);
+    add_color(set_a_background, background);
     tputs(sequence, 1, add_byte);
     memcpy(line->shown + first, line->wanted + first, (size_t)(stop - first) * sizeof(cchar_t));
 }
@@ -116,10 +128,8 @@ static void shorten(const struct line *line, struct motion motion, bool can_repe
         !read_line(stdscr, line->y, line->width, line->wanted))
         return;
     size_t before = output.count;
-    if (motion.slid != 0) {
-        vid_puts(A_NORMAL, 0, NULL, add_byte); /* for the blanks that come in */
+    if (motion.slid != 0)
         slide(line, motion.rect.x, motion.slid);
-    }
     if (can_repeat)
         repeat_runs(line);
     if (output.count > before) {
@@ -136,7 +146,6 @@ const char *terminal_shortcuts(struct motion motion, bool can_repeat)
     for (int y = motion.rect.y; y < motion.rect.y + motion.rect.height; y++)
         shorten(&(struct line){y, width, cells, cells + width + 1}, motion, can_repeat);
     free(cells);
-    vid_puts(A_NORMAL, 0, NULL, add_byte);
     add_byte('\0');
     return output.at;
 }

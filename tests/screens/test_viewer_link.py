@@ -123,8 +123,8 @@ def test_sliding_and_repeating_leave_what_a_redraw_does(terminal, answer):
     link.send(answer)
     opening = len(link.output)
     generator = random.Random(8)
-    for stage, first in enumerate([b"nsss", b"Fwwwwwwww", b"nj"]):
-        for keys in [first, *generator.choices(MOVES, k=12), b"dddd", b"aaaa"]:
+    for stage, first in enumerate([b"nsss", b"Fwwwwwwww", b"nj", b"nww", b"F/Sync\rfs"]):
+        for keys in [first, *generator.choices(MOVES, k=12), b"dddd", b"aaaa", b"s"]:
             link.send(link.answers() + keys)
         link.send(link.answers())
         stepwise = link.output
