@@ -130,7 +130,7 @@ uint32_t similar_call_line(const struct trace *trace, const struct diagnosis *di
                            uint32_t call)
 {
     uint32_t op = trace_first_op(trace, call);
-    if (op == NONE || !diagnosis)
+    if (op == NONE)
         return NO_STRING;
     const struct launch_line *lines = diagnosis->launch_lines.at;
     struct launch_line key = {trace->shape.at[op], op, NO_STRING};

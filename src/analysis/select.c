@@ -49,7 +49,7 @@ static size_t partition_below(int64_t *values, size_t count, int64_t limit)
 int64_t select_rank(int64_t *values, size_t count, size_t rank)
 {
     uint64_t random = count;
-    for (int round = 0; round < MAX_ROUNDS; round++) {
+    for (int round = 0; round < MAX_ROUNDS && count > 1; round++) {
         random = random * 6364136223846793005U + 1442695040888963407U;
         int64_t pivot = values[(random >> 32) % count];
         size_t below = partition_below(values, count, pivot);

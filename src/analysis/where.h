@@ -10,11 +10,6 @@
 /* Of a call, or of the launch of an operation: "step (train.py:41)", "aten::item in forward". */
 char *where_call(const struct trace *trace, const struct diagnosis *diagnosis, uint32_t event);
 
-static inline char *where_event(const struct trace *trace, uint32_t event)
-{
-    return where_call(trace, NULL, event);
-}
-
 struct pause;
 
 /* Of host work: "load_batch, before step (train.py:38)". `line` is what ends it, or NO_STRING. */

@@ -17,6 +17,7 @@ enum {
     MAX_ROWS = 2000000000,
 };
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the type is argp's */
 static error_t parse_traces(int key, char *argument, struct argp_state *state)
 {
     (void)argument;

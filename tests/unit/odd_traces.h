@@ -191,6 +191,20 @@ static inline void a_range_has_a_huge_name(struct maker *maker, int64_t count)
     free(name);
 }
 
+static inline void one_launch_of_many_has_a_line(struct maker *maker, int64_t count)
+{
+    struct stack_tables *tables = builder_stacks(maker->builder);
+    uint32_t label = builder_text(maker->builder, "step (train.py:41)");
+    vec_push(&tables->frames, (struct frame){.label = label, .flags = FRAME_USER});
+    vec_push(&tables->members, 0);
+    vec_push(&tables->stacks, (struct stack){.depth = 1});
+    struct call_detail detail = call_detail_of(1);
+    detail.stack = 0;
+    builder_add_call_detail(maker->builder, maker->process, detail);
+    for (int64_t i = 0; i < count; i++)
+        make_launch(maker, i + 1 < count ? "work" : "other", US(20) * i);
+}
+
 /* The last rank has no collective that ends with the first one's. */
 static inline void many_ranks_never_pair(struct maker *maker, int64_t count)
 {
@@ -236,6 +250,7 @@ static const struct {
     ODD_SHAPE(ranges_nest_deeply_once),
     ODD_SHAPE(one_launch_feeds_many_devices),
     ODD_SHAPE(a_range_has_a_huge_name),
+    ODD_SHAPE(one_launch_of_many_has_a_line),
     ODD_SHAPE(many_ranks_never_pair),
 };
 

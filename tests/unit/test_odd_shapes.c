@@ -116,6 +116,17 @@ TEST(ranks_that_do_not_pair_have_no_straggler)
     rank_summary_free(&ranks);
 }
 
+TEST(a_launch_without_a_stack_borrows_the_line_of_one_like_it)
+{
+    examine(one_launch_of_many_has_a_line);
+    char *alike = where_call(trace, diagnosis, EVENTS - 2);
+    char *other = where_call(trace, diagnosis, EVENTS - 1);
+    assert_string_equal(alike, "probably step (train.py:41)");
+    assert_string_equal(other, "the launch of other");
+    free(alike);
+    free(other);
+}
+
 TEST(the_largest_are_kept_in_order_and_ties_as_offered)
 {
     struct largest largest = {.limit = 3};
@@ -139,6 +150,7 @@ int main(void)
         cmocka_unit_test(losses_that_are_joined_stay_unknown),
         cmocka_unit_test(each_device_has_its_own_fill),
         cmocka_unit_test(ranks_that_do_not_pair_have_no_straggler),
+        cmocka_unit_test(a_launch_without_a_stack_borrows_the_line_of_one_like_it),
         cmocka_unit_test(the_largest_are_kept_in_order_and_ties_as_offered),
     };
     return cmocka_run_group_tests(tests, NULL, forget);
