@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "tui/actions.h"
+#include "tui/panels/describe.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -72,11 +73,15 @@ static void add_device(struct header *header, const struct viewer *viewer, uint3
     add_phrase(header, ESSENTIAL, BANNER, "  ");
 }
 
-static void add_verdict(struct header *header, const struct document *document)
+static void add_verdict(struct header *header, const struct viewer *viewer)
 {
+    const struct diagnosis *diagnosis = viewer->document->diagnosis;
     size_t counts[SEVERITY_ERROR + 1] = {0};
-    for (size_t i = 0; i < document->diagnosis->findings.count; i++)
-        counts[document->diagnosis->findings.at[i].severity]++;
+    for (size_t i = 0; i < diagnosis->findings.count; i++) {
+        const struct finding *finding = &diagnosis->findings.at[i];
+        if (finding->severity != SEVERITY_NOTE && instance_in_scope(viewer, finding))
+            counts[finding->severity]++;
+    }
     for (enum severity severity = SEVERITY_ERROR; severity > SEVERITY_NOTE; severity--)
         if (counts[severity] > 0)
             add_phrase(header, ESSENTIAL,
@@ -119,7 +124,7 @@ void draw_header(const struct viewer *viewer, struct canvas *canvas)
     else if (document)
         add_device(&header, viewer, selected_device(viewer));
     if (document)
-        add_verdict(&header, document);
+        add_verdict(&header, viewer);
     if (document && !document->trace->totals.complete && viewer->loading.has_stopped)
         add_phrase(&header, ESSENTIAL, ON(COLOR_HIGHLIGHT), " incomplete ");
 

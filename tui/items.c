@@ -85,16 +85,21 @@ uint32_t track_nearest(const struct track *track, int64_t time)
     return after_is_nearer ? after : after - 1;
 }
 
-const char *event_label(const struct trace *trace, uint32_t event, struct item_label *buffer)
+const char *shape_label(const struct trace *trace, const struct shape *shape,
+                        struct item_label *buffer)
 {
-    const struct shape *shape = trace_shape(trace, event);
     bool moves_bytes = shape->kind == EVENT_COPY || shape->kind == EVENT_MEMSET;
     if (!moves_bytes || !(shape->flags & SHAPE_HAS_BYTES))
-        return trace_short_name(trace, event);
+        return trace_string(trace, trace->short_names.at[shape->name]);
     snprintf(buffer->text, sizeof buffer->text, "%s %s",
              shape->kind == EVENT_COPY ? copy_direction_name(shape->subtype) : "memset",
              show_bytes(shape->bytes).text);
     return buffer->text;
+}
+
+const char *event_label(const struct trace *trace, uint32_t event, struct item_label *buffer)
+{
+    return shape_label(trace, trace_shape(trace, event), buffer);
 }
 
 const char *item_label(const struct track *track, uint32_t item, struct item_label *buffer)

@@ -49,6 +49,8 @@ struct item_label {
 /* May point into `buffer`. */
 const char *item_label(const struct track *track, uint32_t item, struct item_label *buffer);
 const char *event_label(const struct trace *trace, uint32_t event, struct item_label *buffer);
+const char *shape_label(const struct trace *trace, const struct shape *shape,
+                        struct item_label *buffer);
 
 enum color item_color(const struct track *track, uint32_t item);
 enum color cause_color(enum cause cause);

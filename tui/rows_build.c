@@ -296,7 +296,7 @@ void rows_build(struct rows *rows, const struct document *document)
 
     rows->hazards = trace->hazards.hazards.count ? 0 : NONE;
     if (rows->hazards != NONE)
-        add_row(rows, (struct row){.kind = ROW_HAZARDS}, "races", "missing sync");
+        add_row(rows, (struct row){.kind = ROW_HAZARDS}, "races", "races");
 
     struct row_maker maker = {.rows = rows, .trace = trace};
     entries streams = streams_by_use(trace);

@@ -34,9 +34,12 @@ static bool shape_is_quarry(const struct search_job *search, uint8_t *verdicts,
         return shape->kind == EVENT_CALL && call_is_sync(shape->subtype);
     if (search->quarry == QUARRY_NAMESAKES)
         return shape->name == search->name;
+    const struct trace *trace = search->job.document->trace;
+    struct item_label buffer;
+    bool has_own_label = shape_label(trace, shape, &buffer) == buffer.text;
     return string_matches(search, verdicts, shape->name) ||
-           string_matches(search, verdicts,
-                          search->job.document->trace->short_names.at[shape->name]);
+           string_matches(search, verdicts, trace->short_names.at[shape->name]) ||
+           (has_own_label && regexec(&search->regex, buffer.text, 0, NULL, 0) == 0);
 }
 
 static void run_search(struct job *job)

@@ -48,6 +48,10 @@ static int run(int argc, char **argv)
         print_usage(stderr);
         return EXIT_BAD_INPUT;
     }
+    if (argc == 3 && !strcmp(argv[1], "help")) {
+        argv[1] = argv[2];
+        argv[2] = "--help";
+    }
     if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
         print_usage(stdout);
         return EXIT_DONE;

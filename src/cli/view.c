@@ -123,19 +123,29 @@ static bool parse_range(const char *text, struct view_address *address)
 }
 
 /* A mistyped command or name is the likelier fault, so it is reported before a missing terminal. */
+static void check_path(const char *path, bool follow, struct argp_state *state)
+{
+    bool is_piped = strcmp(path, "-") == 0;
+    if (!is_piped && !follow && access(path, F_OK) != 0) {
+        complain("%s: %s", path, strerror(errno));
+        exit(EXIT_BAD_INPUT);
+    }
+    if (is_piped && follow)
+        argp_error(state, "--follow needs a file, not standard input");
+    if (is_piped && isatty(STDIN_FILENO))
+        argp_error(state, "- needs a trace piped to standard input");
+}
+
 static void check_paths(const struct view_options *options, struct argp_state *state)
 {
+    const char *baseline = options->baseline_path;
     for (size_t i = 0; i < options->path_count; i++) {
-        const char *path = options->paths[i];
-        if (strcmp(path, "-") != 0 && !options->follow && access(path, F_OK) != 0) {
-            complain("%s: %s", path, strerror(errno));
-            exit(EXIT_BAD_INPUT);
-        }
-        if (strcmp(path, "-") == 0 && options->follow)
-            argp_error(state, "--follow needs a file, not standard input");
-        if (strcmp(path, "-") == 0 && isatty(STDIN_FILENO))
-            argp_error(state, "- needs a trace piped to standard input");
+        check_path(options->paths[i], options->follow, state);
+        if (baseline && strcmp(baseline, "-") == 0 && strcmp(options->paths[i], "-") == 0)
+            argp_error(state, "only one of the two traces can be standard input");
     }
+    if (baseline)
+        check_path(baseline, false, state);
 }
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)

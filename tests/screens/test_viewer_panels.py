@@ -84,3 +84,14 @@ def test_time_that_was_not_recorded_is_not_called_idle(terminal, tmp_path):
     (tmp_path / "paused.gaps").write_bytes(made_gaps.run(records, lasting=made_gaps.SYSTEM))
     terminal.open("paused.gaps")
     terminal.expect("busy 98%", "unrecorded 738 µs", "idle for 2.00 µs of 102 µs")
+
+
+def test_a_search_finds_a_copy_by_its_label(terminal, trace):
+    terminal.open(trace)
+    terminal.after("/HtoD 8 MiB\r", "Match 1 of")
+
+
+def test_a_range_limits_the_headers_problems(terminal, trace):
+    terminal.open("view", "--range=0ms..1us", trace, until="range 1.00 µs")
+    terminal.expect("no findings in this range", absent=["problem"])
+    terminal.after("\x1b", "2 problems")

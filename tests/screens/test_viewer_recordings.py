@@ -117,7 +117,7 @@ def test_hot_functions_of_a_gap(terminal, tmp_path):
 
 def test_an_observed_race_is_marked(terminal, tmp_path):
     terminal.open(recorded(tmp_path, "srs", "--check-sync"), size=(120, 40))
-    terminal.expect("1 error", re.compile(r"missing sync +!"))
+    terminal.expect("1 error", re.compile(r"races +!"))
     terminal.after("!", "Missing sync 1 of 1", f"stepper.c:{line_of('/* too early')}", "Fix: ")
     terminal.after("c", "DtoH 64 KiB   copy")
     terminal.after("2\r", "Missing sync 1 of 1")

@@ -98,11 +98,17 @@ def test_no_terminal_points_to_report(trace, tmp_path):
         (["--range", "2s..1s", "-"], "is not a range"),
         (["--panel", "kernel", "-"], "there is no panel 'kernel'"),
         (["--diff", "one.gaps"], "--diff needs two traces"),
+        (["--diff", "nonesuch.gaps", "."], "nonesuch.gaps: No such file"),
+        (["--diff", "-", "-"], "only one of the two"),
         (["--follow", "-"], "--follow needs a file"),
     ],
 )
 def test_bad_usage(arguments, message):
-    assert message in gapscope("view", *arguments, status=2).stderr
+    assert message in gapscope("view", *arguments, status=2, input="").stderr
+
+
+def test_help_takes_a_command():
+    assert gapscope("help", "view").stdout == gapscope("view", "--help").stdout
 
 
 def test_a_bad_file_is_reported_on_the_restored_terminal(terminal, tmp_path):

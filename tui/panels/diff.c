@@ -134,10 +134,12 @@ static void go_to_row(struct viewer *viewer, size_t index)
         return;
     }
     panels_close(viewer);
-    if (after->event != NONE)
+    if (after->event != NONE) {
         jump_to_event(viewer, after->event, ZOOM_TO_FIT);
-    else
+    } else {
+        places_remember(viewer);
         view_show_activity(viewer);
+    }
 }
 
 static const char *diff_absence(const struct viewer *viewer)

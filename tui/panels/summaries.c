@@ -1,5 +1,4 @@
 /* Kernels, calls, copies, ranges and operators by name. */
-#include "base/arith.h"
 #include "base/text.h"
 #include "tui/panels/describe.h"
 #include "tui/panels/source.h"
@@ -202,10 +201,12 @@ static void summary_value(const struct viewer *viewer, size_t index, int column,
 
 static void describe_histogram(const struct summary_row *row, struct sheet *sheet)
 {
-    /* Exact enough to tell the two ends apart. */
-    int64_t spread = row->max_ns - row->min_ns;
-    struct shown least = show_instant(row->min_ns, min64(row->min_ns / 100, spread));
-    struct shown most = show_instant(row->max_ns, min64(row->max_ns / 100, spread));
+    struct shown least = show_duration(row->min_ns);
+    struct shown most = show_duration(row->max_ns);
+    if (strcmp(least.text, most.text) == 0) {
+        least = show_instant(row->min_ns, row->max_ns - row->min_ns);
+        most = show_instant(row->max_ns, row->max_ns - row->min_ns);
+    }
     for (int level = HISTOGRAM_HEIGHT; level-- > 0;) {
         sheet_cut(sheet, FAINT, "%*s ", level ? text_width(least.text) : 0,
                   level ? "" : least.text);
