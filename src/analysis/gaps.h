@@ -31,6 +31,9 @@ enum {
 const char *cause_name(enum cause cause);    /* "host" */
 const char *cause_meaning(enum cause cause); /* "the launching thread was outside CUDA" */
 
+/* What idle time inside a call of any depth counts as. */
+enum cause call_cause(const struct trace *trace, uint32_t call);
+
 struct gap {
     uint32_t previous; /* the operation whose end starts it */
     uint32_t next;     /* the operation whose start ends it */

@@ -18,7 +18,7 @@ struct charging {
     struct cause_sum *sum;
 };
 
-static inline enum cause call_cause(const struct trace *trace, uint32_t call)
+enum cause call_cause(const struct trace *trace, uint32_t call)
 {
     const struct shape *shape = trace_shape(trace, call);
     switch (shape->subtype) {

@@ -202,7 +202,7 @@ static inline void one_launch_of_many_has_a_line(struct maker *maker, int64_t co
     detail.stack = 0;
     builder_add_call_detail(maker->builder, maker->process, detail);
     for (int64_t i = 0; i < count; i++)
-        make_launch(maker, i + 1 < count ? "work" : "other", US(20) * i);
+        make_launch(maker, i + 1 < count ? "work" : "other", US(12) * i);
 }
 
 /* The last rank has no collective that ends with the first one's. */
