@@ -88,7 +88,10 @@ void intern_free(struct intern_table *table)
     vec_free(&table->slots);
 }
 
-uint32_t *pair_map_slot(struct pair_map *map, uint64_t a, uint64_t b)
+/* Inlined for a key of known length, hashing and comparing it take a few instructions. */
+#define FOR_ONE_LENGTH __attribute__((flatten))
+
+FOR_ONE_LENGTH uint32_t *pair_map_slot(struct pair_map *map, uint64_t a, uint64_t b)
 {
     uint64_t key[] = {a, b};
     uint32_t id = intern(&map->keys, key, sizeof key, NULL);
@@ -97,7 +100,7 @@ uint32_t *pair_map_slot(struct pair_map *map, uint64_t a, uint64_t b)
     return &map->values.at[id];
 }
 
-uint32_t pair_map_get(const struct pair_map *map, uint64_t a, uint64_t b)
+FOR_ONE_LENGTH uint32_t pair_map_get(const struct pair_map *map, uint64_t a, uint64_t b)
 {
     uint64_t key[] = {a, b};
     uint32_t id = intern_find(&map->keys, key, sizeof key);

@@ -70,8 +70,14 @@ uint32_t staging_intern_shape(struct builder *builder, const struct shape *shape
 
 uint32_t builder_shape(struct builder *builder, const struct shape *shape)
 {
+    /* Most events repeat the last shape with their name, which saves hashing it. */
+    uint32_t *recent = &builder->recent_raw[shape->name % COUNT_OF(builder->recent_raw)];
+    if (*recent < builder->shape_of_raw.count &&
+        memcmp(intern_key(&builder->raw_shapes, *recent), shape, sizeof *shape) == 0)
+        return builder->shape_of_raw.at[*recent];
+
     bool added = false;
-    uint32_t raw = intern(&builder->raw_shapes, shape, sizeof *shape, &added);
+    uint32_t raw = *recent = intern(&builder->raw_shapes, shape, sizeof *shape, &added);
     if (!added)
         return builder->shape_of_raw.at[raw];
 

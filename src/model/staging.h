@@ -54,6 +54,7 @@ struct builder {
     struct intern_table strings;
     struct intern_table raw_shapes;
     VEC(uint32_t) shape_of_raw;
+    uint32_t recent_raw[256];
     struct intern_table shapes;
     struct pair_map demangled;
     uint64_t mangled_bytes;
