@@ -19,7 +19,7 @@ typedef void row_reader(void *context, const void *row);
 
 struct database;
 
-/* Never writes to the file or beside it. NULL on failure. */
+/* Never writes to the file. NULL on failure. */
 struct database *database_open(const char *path, struct builder *builder, struct progress *progress,
                                struct error *error);
 /* False where anything failed since the opening, whose `error` then says why. */

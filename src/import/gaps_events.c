@@ -1,18 +1,11 @@
-/* The descriptions, events, losses and unfinished work of a .gaps file. */
+/* The descriptions, events, losses and checkpoints of a .gaps file. */
 #include "base/arith.h"
 #include "import/gaps_process.h"
-
-#include <stdlib.h>
 
 enum {
     REMEMBERED_LAUNCHES = 4096, /* the driver queues about a quarter as many */
     MAX_MATCHED_UNFINISHED = 1024,
 };
-
-static bool is_operation(const struct description *description)
-{
-    return description->kind <= EVENT_GRAPH;
-}
 
 static uint32_t get_u32(struct fields *fields)
 {
@@ -286,73 +279,5 @@ void gaps_read_timed(struct gaps_process *process, struct fields *fields)
         process->unfinished.count = 0;
         if ((process->paused = get_uint(fields)))
             builder_edit_totals(gaps_builder(process))->windowed = true;
-    }
-}
-
-static int by_correlation(const void *left, const void *right)
-{
-    uint64_t a = ((const struct moment *)left)->correlation;
-    uint64_t b = ((const struct moment *)right)->correlation;
-    return (a > b) - (a < b);
-}
-
-static int by_launch(const void *left, const void *right)
-{
-    return by_correlation(&((const struct unfinished *)left)->earliest,
-                          &((const struct unfinished *)right)->earliest);
-}
-
-/* It cannot have started before its launch, or before the work ahead of it ended. */
-static void add_unfinished_operation(struct gaps_process *process, const struct unfinished *op,
-                                     uint32_t shape)
-{
-    struct builder *builder = gaps_builder(process);
-    struct moment *progress = &process->file->stream_progress.at[op->description.owner];
-    if (progress->correlation > op->earliest.correlation) {
-        /* Later work on its stream has finished, so this did too. */
-        builder_edit_totals(builder)->untimed++;
-        builder_edit_totals(builder)->complete = false;
-        builder_add_loss(builder, process->id, op->earliest.time, progress->time);
-        return;
-    }
-    const struct moment *launch =
-        process->launches.count ? bsearch(&op->earliest, process->launches.at,
-                                          process->launches.count, sizeof *launch, by_correlation)
-                                : NULL;
-    int64_t start = max64(launch ? launch->time : op->earliest.time, progress->time);
-    progress->time = max64(start, process->checkpoint);
-    builder_add_op(builder, op->description.owner, shape,
-                   (struct timing){start, progress->time, op->earliest.correlation});
-}
-
-bool gaps_has_unfinished_operations(const struct gaps_process *process)
-{
-    for (size_t i = 0; i < process->unfinished.count; i++)
-        if (is_operation(&process->unfinished.at[i].description))
-            return true;
-    return false;
-}
-
-void gaps_add_unfinished(struct gaps_process *process)
-{
-    if (!process->unfinished.count)
-        return;
-    if (process->launches.count)
-        qsort(process->launches.at, process->launches.count, sizeof(struct moment), by_correlation);
-    qsort(process->unfinished.at, process->unfinished.count, sizeof(struct unfinished), by_launch);
-
-    struct builder *builder = gaps_builder(process);
-    for (size_t i = 0; i < process->unfinished.count; i++) {
-        const struct unfinished *event = &process->unfinished.at[i];
-        if (event->description.owner == NONE)
-            continue;
-        uint32_t shape = builder_shape(builder, &event->shape);
-        int64_t start = event->earliest.time;
-        if (is_operation(&event->description))
-            add_unfinished_operation(process, event, shape);
-        else
-            builder_add_host(builder, event->description.owner, shape,
-                             (struct timing){start, max64(start, process->checkpoint),
-                                             event->earliest.correlation});
     }
 }

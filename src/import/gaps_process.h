@@ -1,4 +1,4 @@
-/* What the .gaps reader keeps for each process, shared by its three files. */
+/* What the .gaps reader keeps for each process. */
 #ifndef GAPSCOPE_IMPORT_GAPS_PROCESS_H
 #define GAPSCOPE_IMPORT_GAPS_PROCESS_H
 
@@ -9,10 +9,15 @@ enum { GAPS_EXTENSION_COUNT = 3 };
 
 struct description {
     uint32_t shape;
-    uint32_t owner; /* a stream for an operation, else a thread; NONE if unusable */
+    uint32_t owner; /* a stream for an operation, else a thread; NONE to leave it out */
     uint8_t kind;   /* enum event_kind */
     bool submits;   /* a call that may launch operations */
 };
+
+static inline bool is_operation(const struct description *description)
+{
+    return description->kind <= EVENT_GRAPH;
+}
 
 struct moment {
     int64_t time;

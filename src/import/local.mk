@@ -20,6 +20,7 @@ libcore_a_SOURCES += \
     src/import/gaps_process.h \
     src/import/gaps_stacks.c \
     src/import/gaps_sync_check.c \
+    src/import/gaps_unfinished.c \
     src/import/inputs.c \
     src/import/inputs.h \
     src/import/json_keys.c \

@@ -1,6 +1,7 @@
 /* Changes one chunk of a .gaps file, and seals it again with good checksums. */
 #include "fuzz.h"
 
+#include "format/core_records.h"
 #include "format/scanner.h"
 
 #include <endian.h>
@@ -79,9 +80,34 @@ static void repeat_later(struct fuzz_input *input, struct chunk_cursor cursor,
     for (struct fields fields; chunk_next_record(&cursor, &fields);) {
         struct record record = copy_of(&fields, bytes);
         record.time = (int64_t)((uint64_t)record.time + delay);
-        record.correlation += delay;
+        record.correlation += delay | 1;
         if (record.stamped)
             chunk_body_add(body, &record);
+    }
+}
+
+/* Keeps a pattern that the rules know, and makes it last until sums of its times overflow. */
+static void stretch(struct fuzz_input *input, struct chunk_cursor cursor, struct chunk_body *body,
+                    uint8_t *bytes)
+{
+    uint64_t first = UINT64_MAX;
+    uint64_t last = 0;
+    struct fields fields;
+    for (struct chunk_cursor survey = cursor; chunk_next_record(&survey, &fields);) {
+        first = fields.time && (uint64_t)fields.time < first ? (uint64_t)fields.time : first;
+        last = (uint64_t)fields.time > last ? (uint64_t)fields.time : last;
+    }
+    uint64_t factor = (UINT64_C(5) << 59 >> fuzz_below(input, 4)) / ((last - first) | 1);
+    while (chunk_next_record(&cursor, &fields)) {
+        struct record record = copy_of(&fields, bytes);
+        record.time = (int64_t)(((uint64_t)record.time - first) * factor + 1);
+        if (record.type == RECORD_EVENT) {
+            record.length = 0;
+            put_uint(&record, get_uint(&fields));
+            put_uint(&record, get_uint(&fields) * factor);
+            put_uint(&record, get_uint(&fields));
+        }
+        chunk_body_add(body, &record);
     }
 }
 
@@ -89,6 +115,10 @@ static void rewrite_body(struct fuzz_input *input, struct chunk_cursor start,
                          struct chunk_body *body)
 {
     static uint8_t bytes[MAX_BODY_BYTES];
+    if (fuzz_below(input, 32) == 0) {
+        stretch(input, start, body, bytes);
+        return;
+    }
     struct fields fields;
     size_t count = 0;
     for (struct chunk_cursor cursor = start; chunk_next_record(&cursor, &fields);)

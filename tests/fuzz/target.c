@@ -18,15 +18,12 @@ static void remove_input(void)
     unlink(path);
 }
 
-int LLVMFuzzerInitialize(int *count, char ***arguments)
+__attribute__((constructor)) static void set_up(void)
 {
-    (void)count;
-    (void)arguments;
     file = mkstemp(path);
     atexit(remove_input);
     setenv("PATH", "/nonexistent", true); /* no input may run nsys */
     speed_up_sqlite();
-    return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -208,6 +208,8 @@ TEST(a_window_keeps_whole_events_and_their_launches)
     assert_int_equal(window->end.at[named(window, "inside")], 120);
     assert_int_equal(trace_launch(window, 0), named(window, "cudaLaunchKernel"));
     assert_true(window->totals.windowed);
+    assert_int_equal(window->losses.count, 1);
+    assert_int_equal(window->losses.at[0].end, 50);
     trace_free(window);
     trace_free(trace);
 }
