@@ -41,9 +41,7 @@ static void add_string(struct sheet *sheet, const char *text)
 
 static void add_formatted(struct sheet *sheet, const char *format, va_list arguments)
 {
-    char *text = NULL;
-    if (vasprintf(&text, format, arguments) < 0)
-        fatal("out of memory");
+    char *text = xvasprintf(format, arguments);
     add_string(sheet, text);
     free(text);
 }
@@ -218,7 +216,6 @@ int sheet_draw(const struct sheet *sheet, struct canvas *canvas, struct rect rec
     int height = flow_sheet(sheet, (struct flow){.rect = inner});
     *top = (int)clamp64(*top, 0, height - rect.height);
     flow_sheet(sheet, (struct flow){canvas, inner, .line = -*top});
-
     return height;
 }
 
