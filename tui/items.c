@@ -131,32 +131,12 @@ enum color severity_color(enum severity severity)
     return severity == SEVERITY_ERROR ? COLOR_BAD : COLOR_WARNING;
 }
 
-/* A call has the colour of the cause that it would be. */
-static enum cause cause_of_call(enum call_class class)
-{
-    switch (class) {
-    case CALL_LAUNCH:
-    case CALL_GRAPH_LAUNCH:
-    case CALL_MEMSET:
-        return CAUSE_LAUNCH;
-    case CALL_COPY:
-        return CAUSE_COPY;
-    case CALL_ALLOC:
-    case CALL_FREE:
-        return CAUSE_ALLOC;
-    case CALL_LOAD:
-        return CAUSE_LOAD;
-    default:
-        return call_is_sync(class) ? CAUSE_SYNC : CAUSE_API;
-    }
-}
-
 static enum color event_color(const struct trace *trace, uint32_t event)
 {
     const struct shape *shape = trace_shape(trace, event);
     switch (shape->kind) {
     case EVENT_CALL:
-        return cause_color(cause_of_call(shape->subtype));
+        return cause_color(call_cause(trace, event));
     case EVENT_COPY:
     case EVENT_MEMSET:
         return cause_color(CAUSE_COPY);

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, gapscope
+from harness import BUILD, ROOT, SANITIZED, gapscope
 
 
 def tile(path, events):
@@ -74,6 +74,7 @@ def test_an_index_that_was_touched_but_is_sound_is_kept(trace):
     assert diagnosis(trace) == cold and inodes() == stored
 
 
+@pytest.mark.skipif(SANITIZED, reason="millions of events are too slow under sanitizers")
 def test_a_large_index_that_is_damaged_is_rebuilt(tmp_path):
     trace = tile(tmp_path / "huge.gaps", 3500000)
     cold, stored = diagnosis(trace), inodes()
