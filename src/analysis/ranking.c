@@ -64,10 +64,13 @@ static void charge_gaps(const struct analysis *analysis, const struct site_table
 {
     const struct trace *trace = analysis->trace;
     charge_gap(analysis, instance->gap);
-    for (uint32_t call = instance->event; call < instance->last; call++)
-        for (uint32_t op = trace_first_op(trace, call + 1); op != NONE;
+    for (uint32_t before = instance->event; before < instance->last; before++) {
+        uint8_t *charged = &sites->charged.at[before + 1 - trace->totals.op_count];
+        for (uint32_t op = *charged ? NONE : trace_first_op(trace, before + 1); op != NONE;
              op = trace->next_of_launch.at[op])
             charge_gap(analysis, sites->gap_before.at[op] - 1);
+        *charged = true;
+    }
 }
 
 static void publish(const struct analysis *analysis, const struct site_table *sites,

@@ -172,6 +172,7 @@ bool sites_gather(struct site_table *sites, const struct analysis *analysis)
     const struct diagnosis *diagnosis = analysis->diagnosis;
     vec_resize(&sites->gap_before, analysis->trace->totals.op_count);
     vec_resize(&sites->claimed, analysis->trace->totals.call_count);
+    vec_resize(&sites->charged, analysis->trace->totals.call_count);
     for (uint32_t gap = 0; gap < diagnosis->gaps.count; gap++)
         sites->gap_before.at[diagnosis->gaps.at[gap].next] = gap + 1;
     for (sites->rule = 0; sites->rule < rule_count; sites->rule++) {
@@ -194,4 +195,5 @@ void sites_free(struct site_table *sites)
     vec_free(&sites->candidates);
     vec_free(&sites->gap_before);
     vec_free(&sites->claimed);
+    vec_free(&sites->charged);
 }

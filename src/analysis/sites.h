@@ -16,6 +16,7 @@ struct site_table {
     VEC(struct candidate) candidates;
     VEC(uint32_t) gap_before; /* by operation: the gap plus 1 */
     VEC(uint8_t) claimed;     /* by call */
+    VEC(uint8_t) charged;     /* by call: the gaps that it ends have gone to a finding */
     /* These are the current rule's. */
     struct pair_map by_site;
     struct pair_map line_by_context;
