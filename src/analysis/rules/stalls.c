@@ -68,14 +68,16 @@ static void add_stall(const struct search *search, enum stall_kind kind, const s
     struct tally tally = {.count = 1};
     for (const struct wait *wait = head; wait <= last; wait++) {
         uint32_t copy = call_copy(trace, wait->call);
-        instance.weight += wait->cost;
+        instance.weight = add_saturating(instance.weight, wait->cost);
         if (kind == STALL_PAGEABLE && copy != NONE)
             instance.weight = add_saturating(instance.weight, trace_duration(trace, copy));
         if (wait->gap != NONE &&
             !gap_is_unrecorded(trace, search->diagnosis, &search->diagnosis->gaps.at[wait->gap]))
             instance.gap = wait->gap;
-        tally.host_time += trace->end.at[wait->call] - trace->start.at[wait->first_call];
-        tally.waited += kind == STALL_PAGEABLE ? wait_blocked(trace, wait) : wait->waited;
+        tally.host_time = add_saturating(tally.host_time, trace->end.at[wait->call] -
+                                                              trace->start.at[wait->first_call]);
+        tally.waited = add_saturating(
+            tally.waited, kind == STALL_PAGEABLE ? wait_blocked(trace, wait) : wait->waited);
         tally.gpu_time =
             add_saturating(tally.gpu_time, copy == NONE ? 0 : trace_duration(trace, copy));
         tally.bytes = add_saturating(tally.bytes, copy == NONE ? 0 : event_bytes(trace, copy));
