@@ -96,7 +96,8 @@ bool writer_open(uint64_t session)
         return false;
     }
     if (strcmp(path, wanted) != 0)
-        message_print("%s holds another run, so this one goes to %s", wanted, path);
+        message_print("%s is another run's or another host's, so this process writes %s", wanted,
+                      path);
 
     const uint64_t identity[] = {(uint64_t)getpid(), (uint64_t)capture_now(),
                                  (uint64_t)wall_clock_now(), (uintptr_t)wanted};

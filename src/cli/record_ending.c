@@ -4,6 +4,7 @@
 #include "cli/recording_needs.h"
 #include "cli/symbols.h"
 #include "format/core_records.h"
+#include "format/output_name.h"
 #include "format/scanner.h"
 #include "format/trace_file.h"
 #include "report/verdict.h"
@@ -56,6 +57,25 @@ void remove_trace(const char *path)
         unlink(target);
 }
 
+/* They have numbered files where locks do not reach between hosts. Returns whether there are any.
+ */
+static bool complete_other_hosts(const struct record_ending *ending)
+{
+    bool found = false;
+    char path[PATH_MAX];
+    for (int number = 1; output_name_number(ending->path, number, path) && access(path, F_OK) == 0;
+         number++) {
+        if (!trace_file_is_of(path, ending->session))
+            continue;
+        found = true;
+        complain("another host wrote %s. Open the run's files together", path);
+        struct error error;
+        if (!symbols_append(path, &error))
+            complain("%s", error.message);
+    }
+    return found;
+}
+
 bool complete_trace(struct record_ending *ending)
 {
     struct error error;
@@ -63,8 +83,9 @@ bool complete_trace(struct record_ending *ending)
         complain("%s", error.message);
         return false;
     }
+    bool has_others = complete_other_hosts(ending);
     if (ending->refusals >= ending->processes) {
-        if (ending->processes == 0) /* else the shim has said why it refused */
+        if (ending->processes == 0 && !has_others) /* else it is clear, or the shim has said why */
             explain_absence(ending->program);
         remove_trace(ending->path);
         return false;

@@ -3,6 +3,8 @@ FORMAT_WRITER = \
     src/format/chunk.c \
     src/format/chunk.h \
     src/format/core_records.h \
+    src/format/local_locks.c \
+    src/format/local_locks.h \
     src/format/output_name.c \
     src/format/output_name.h \
     src/format/record.h \
@@ -17,4 +19,4 @@ libcore_a_SOURCES += \
     src/format/stack_records.h \
     src/format/sync_check_records.h
 
-check_PROGRAMS += tests/unit/test_gaps_file
+check_PROGRAMS += tests/unit/test_gaps_file tests/unit/test_local_locks

@@ -51,21 +51,23 @@ const char *output_name_expand(const char *pattern, char path[PATH_MAX])
     return length ? NULL : "it is empty";
 }
 
+bool output_name_number(const char *wanted, int number, char path[PATH_MAX])
+{
+    const char *suffix = strrchr(wanted, '.');
+    if (!suffix || strchr(suffix, '/'))
+        suffix = strchr(wanted, '\0');
+    int stem = (int)(suffix - wanted);
+    return snprintf(path, PATH_MAX, "%.*s.%d%s", stem, wanted, number, suffix) < PATH_MAX;
+}
+
 int output_name_claim_free(char path[PATH_MAX], struct trace_claim claim)
 {
     char wanted[PATH_MAX];
     snprintf(wanted, sizeof wanted, "%s", path);
-    const char *suffix = strrchr(wanted, '.');
-    if (!suffix || strchr(suffix, '/'))
-        suffix = strchr(wanted, '\0');
-
     int cause = trace_file_claim(path, claim);
-    for (int number = 1; cause == EEXIST && number < MAX_NUMBERED_NAMES; number++) {
-        int stem = (int)(suffix - wanted);
-        if (snprintf(path, PATH_MAX, "%.*s.%d%s", stem, wanted, number, suffix) >= PATH_MAX)
-            return ENAMETOOLONG;
-        cause = trace_file_claim(path, claim);
-    }
+    for (int number = 1; cause == EEXIST && number < MAX_NUMBERED_NAMES; number++)
+        cause =
+            output_name_number(wanted, number, path) ? trace_file_claim(path, claim) : ENAMETOOLONG;
     return cause;
 }
 

@@ -1,15 +1,22 @@
 #include "format/trace_file.h"
 
 #include "format/core_records.h"
+#include "format/local_locks.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+enum {
+    MAX_TRIES = 20,
+    RETRY_NS = 25000000,
+};
 
 int64_t wall_clock_now(void)
 {
@@ -24,20 +31,43 @@ static bool take_lock(int descriptor)
     return TEMP_FAILURE_RETRY(fcntl(descriptor, F_SETLKW, &whole)) == 0;
 }
 
+/* An NFS client trusts the names that it has looked up, until it sees their folder change. */
+static void look_up_afresh(const char *path)
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s.", (int)(basename(path) - path), path);
+    struct statx status;
+    statx(AT_FDCWD, folder, AT_STATX_FORCE_SYNC, STATX_MTIME | STATX_CTIME, &status);
+}
+
+/* --keep-last replaces the file, perhaps on another host and while we waited for the lock. */
+static bool is_still_named(int descriptor, const char *path)
+{
+    struct stat held, named;
+    look_up_afresh(path);
+    if (fstat(descriptor, &held) != 0 || stat(path, &named) != 0)
+        return errno != ESTALE && errno != ENOENT;
+    return held.st_ino == named.st_ino;
+}
+
 /* Opens and locks the file now at `path`. Closing it unlocks it. `locked` may be NULL. */
 static int trace_file_lock(const char *path, int open_flags, int *descriptor, bool *locked)
 {
-    for (;;) {
+    for (int tries = 1;; tries++) {
         *descriptor = open(path, O_RDWR | O_APPEND | O_CLOEXEC | O_NOCTTY | open_flags, 0666);
-        if (*descriptor < 0)
+        /* NFS replaces an open file in two steps, between which the name is missing. */
+        bool may_return = !(open_flags & O_CREAT) && (errno == ENOENT || errno == ESTALE);
+        if (*descriptor < 0 && (!may_return || tries >= MAX_TRIES))
             return errno;
+        if (*descriptor < 0) {
+            nanosleep(&(struct timespec){.tv_nsec = RETRY_NS}, NULL);
+            look_up_afresh(path);
+            continue;
+        }
         bool has_lock = take_lock(*descriptor);
         if (locked)
             *locked = has_lock;
-        /* --keep-last replaces the file, perhaps while we waited. */
-        struct stat held, named;
-        if (fstat(*descriptor, &held) != 0 || stat(path, &named) != 0 ||
-            held.st_ino == named.st_ino)
+        if (is_still_named(*descriptor, path) || tries >= MAX_TRIES)
             return 0;
         close(*descriptor);
     }
@@ -124,7 +154,24 @@ static int begin_session(int descriptor, struct trace_claim claim)
     return trace_file_write_record(descriptor, header, &session);
 }
 
-static int claim_open_file(int descriptor, bool locked, struct trace_claim claim)
+static bool begins_session(int descriptor, uint64_t session, struct chunk_header *first)
+{
+    uint8_t bytes[CHUNK_HEADER_BYTES];
+    return pread(descriptor, bytes, sizeof bytes, 0) == sizeof bytes &&
+           chunk_read_header(bytes, first) == HEADER_GOOD && first->process == session;
+}
+
+bool trace_file_is_of(const char *path, uint64_t session)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool is_of = descriptor >= 0 && begins_session(descriptor, session, &(struct chunk_header){0});
+    if (descriptor >= 0)
+        close(descriptor);
+    return is_of;
+}
+
+/* Where locks do not reach the other hosts, a file belongs to the host that created it. */
+static int claim_open_file(int descriptor, bool locked, bool created, struct trace_claim claim)
 {
     struct stat status;
     if (fstat(descriptor, &status) != 0)
@@ -132,14 +179,12 @@ static int claim_open_file(int descriptor, bool locked, struct trace_claim claim
     if (!S_ISREG(status.st_mode))
         return ESPIPE;
 
-    uint8_t bytes[CHUNK_HEADER_BYTES];
+    bool excludes_all = locked && !keeps_locks_local("/proc/self/mountinfo", status.st_dev);
     struct chunk_header first;
-    if (pread(descriptor, bytes, sizeof bytes, 0) == sizeof bytes &&
-        chunk_read_header(bytes, &first) == HEADER_GOOD && first.process == claim.session) {
-        /* Without locks, only appends that go through one kernel are safe together. */
-        return locked || first.sequence == host_tag() ? 0 : EEXIST;
-    }
-    if (status.st_size > 0 && !claim.overwrite)
+    if (begins_session(descriptor, claim.session, &first))
+        return excludes_all || first.sequence == host_tag() ? 0 : EEXIST;
+    bool is_free = status.st_size == 0 && (excludes_all || created);
+    if (!is_free && !claim.overwrite)
         return EEXIST;
     return ftruncate(descriptor, 0) == 0 ? begin_session(descriptor, claim) : errno;
 }
@@ -148,6 +193,9 @@ int trace_file_claim(const char *path, struct trace_claim claim)
 {
     int descriptor;
     bool locked = false;
-    int cause = trace_file_lock(path, O_CREAT, &descriptor, &locked);
-    return cause ? cause : close_after(descriptor, claim_open_file(descriptor, locked, claim));
+    bool created = trace_file_lock(path, O_CREAT | O_EXCL, &descriptor, &locked) == 0;
+    int cause = created ? 0 : trace_file_lock(path, O_CREAT, &descriptor, &locked);
+    if (cause)
+        return cause;
+    return close_after(descriptor, claim_open_file(descriptor, locked, created, claim));
 }

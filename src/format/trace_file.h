@@ -29,5 +29,6 @@ struct trace_claim {
 
 /* Starts the session's file, or joins it. EEXIST where the path holds something else. */
 int trace_file_claim(const char *path, struct trace_claim claim);
+bool trace_file_is_of(const char *path, uint64_t session);
 
 #endif

@@ -15,7 +15,7 @@
 
 #define HOUR INT64_C(3600000000000)
 
-enum { THREAD_COUNT = 4 };
+enum { MOST_THREADS = 64 };
 
 static char **arguments;
 
@@ -41,6 +41,16 @@ static void launch(const char *name, cudaStream_t stream, int count)
 static void plain(void)
 {
     launch("plain", NULL, count_argument());
+}
+
+/* Over many of the shim's writes. */
+static void in_rounds(void)
+{
+    enum { ROUNDS = 50 };
+    for (int i = 0; i < ROUNDS; i++) {
+        launch("plain", NULL, count_argument() / ROUNDS);
+        usleep(100000);
+    }
 }
 
 static void streams(void)
@@ -101,15 +111,20 @@ static void *work_in_thread(void *unused)
     return unused;
 }
 
+static void in_threads(void *(*work)(void *), int count)
+{
+    pthread_t workers[MOST_THREADS];
+    for (int i = 0; i < count; i++)
+        pthread_create(&workers[i], NULL, work, NULL);
+    for (int i = 0; i < count; i++)
+        pthread_join(workers[i], NULL);
+}
+
 static void threads(void)
 {
     cudaFree(NULL);
     nvtxMarkA("begin");
-    pthread_t workers[THREAD_COUNT];
-    for (int i = 0; i < THREAD_COUNT; i++)
-        pthread_create(&workers[i], NULL, work_in_thread, NULL);
-    for (int i = 0; i < THREAD_COUNT; i++)
-        pthread_join(workers[i], NULL);
+    in_threads(work_in_thread, 4);
 }
 
 static void in_child(void (*work)(void))
@@ -216,6 +231,18 @@ static void far_ahead(void)
     cudaDeviceSynchronize();
 }
 
+static void *run_far_ahead(void *unused)
+{
+    far_ahead();
+    return unused;
+}
+
+static void many_threads(void)
+{
+    cudaFree(NULL);
+    in_threads(run_far_ahead, MOST_THREADS);
+}
+
 static bool hears_runtime_launches(void)
 {
     uint32_t enabled = 0;
@@ -270,10 +297,8 @@ static void *launch_many(void *unused)
 static void switch_during_a_launch(void)
 {
     struct fake_call call;
-    pthread_t other;
     FAKE_ENTER(&call, RUNTIME, cudaLaunchKernel_v7000, NULL);
-    pthread_create(&other, NULL, launch_many, NULL);
-    pthread_join(other, NULL);
+    in_threads(launch_many, 1);
     fake_exit(&call, fake_driver_launch("held", NULL, 100));
     await_hearing(false);
     launch("late", NULL, 10);
@@ -325,6 +350,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } workloads[] = {
         WORKLOAD(plain),
+        WORKLOAD(in_rounds),
         WORKLOAD(streams),
         WORKLOAD(graph),
         WORKLOAD(threads),
@@ -336,6 +362,7 @@ int main(int argc, char **argv)
         WORKLOAD(killed_while_waiting),
         WORKLOAD(behind_a_long_kernel),
         WORKLOAD(far_ahead),
+        WORKLOAD(many_threads),
         WORKLOAD(runtime_then_driver),
         WORKLOAD(driver_then_runtime),
         WORKLOAD(switch_during_a_launch),
