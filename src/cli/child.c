@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+#include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -99,31 +101,43 @@ static bool can_run(const char *program)
 }
 
 /*
- * libuv resets every signal, which would undo nohup: a shell then ignores the same ones again.
- * A program that cannot run gets no shell, so that its failure is ours to report.
+ * libuv resets every signal, which would undo nohup, so a second gapscope ignores the same ones
+ * again and becomes the program. One that cannot run is started directly, for us to report its
+ * failure.
  */
-static char **keep_ignored_signals(char **command, char *script, size_t size)
+static char **keep_ignored_signals(char **command)
 {
-    char numbers[128] = "";
+    static char self[PATH_MAX], option[64];
+    unsigned ignored = 0;
     for (int number = 1; number < SIGSYS; number++)
-        if (number != SIGCHLD && is_ignored(number))
-            sprintf(numbers + strlen(numbers), " %d", number);
-    snprintf(script, size, "trap ''%s; exec \"$@\"", numbers);
+        ignored |= (unsigned)(number != SIGCHLD && is_ignored(number)) << number;
+    snprintf(option, sizeof option, "--" EXEC_IGNORING_OPTION "=%u", ignored);
+    char *prefix[] = {self, "record", option, "--"};
+    bool is_needed =
+        ignored && can_run(command[0]) && uv_exepath(self, &(size_t){sizeof self}) == 0;
+    size_t extra = is_needed ? COUNT_OF(prefix) : 0;
     size_t count = 0;
     while (command[count])
         count++;
-    char *shell[] = {"/bin/sh", "-c", script, "gapscope"};
-    size_t extra = *numbers && can_run(command[0]) ? COUNT_OF(shell) : 0;
     char **arguments = xcalloc(extra + count + 1, sizeof *arguments);
-    memcpy(arguments, shell, extra * sizeof *shell);
+    memcpy(arguments, prefix, extra * sizeof *prefix);
     memcpy(arguments + extra, command, count * sizeof *command);
     return arguments;
 }
 
+int child_exec_ignoring(const char *signals, char **command)
+{
+    unsigned long ignored = strtoul(signals, NULL, 10);
+    for (int number = 1; number < SIGSYS; number++)
+        signal(number, ignored >> number & 1 ? SIG_IGN : SIG_DFL);
+    execvp(command[0], command);
+    complain("cannot run %s: %s", command[0], strerror(errno));
+    return EXIT_NOT_RUNNABLE;
+}
+
 static int spawn(struct child *child, char **command, int log)
 {
-    char script[160];
-    char **arguments = keep_ignored_signals(command, script, sizeof script);
+    char **arguments = keep_ignored_signals(command);
     uv_stdio_container_t streams[3];
     for (int i = 0; i < 3; i++)
         streams[i] = (uv_stdio_container_t){log >= 0 && i == 0 ? UV_IGNORE : UV_INHERIT_FD,

@@ -25,6 +25,10 @@ int child_start(struct child *child, char **command, int log);
 bool child_is_running(struct child *child);
 void child_wait(struct child *child);
 
+/* A hidden option of `record`, with which child_start() runs it. Returns only on failure. */
+#define EXEC_IGNORING_OPTION "exec-ignoring"
+int child_exec_ignoring(const char *signals, char **command);
+
 /* Dies of the child's signal, or returns its status. */
 int child_exit_alike(const struct child *child);
 

@@ -225,6 +225,8 @@ int command_record(int argc, char **argv)
 {
     static struct recording recording;
     recording.options = record_options_parse(argc, argv);
+    if (recording.options.exec_ignoring)
+        return child_exec_ignoring(recording.options.exec_ignoring, recording.options.command);
     recording.session = (uint64_t)wall_clock_now();
     if (recording.options.live && !isatty(STDOUT_FILENO))
         fatal("--live needs a terminal. Leave it out, or use ssh -t");

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "cli/child.h"
 
 #include <argp.h>
 #include <errno.h>
@@ -25,6 +26,7 @@ enum {
     OPTION_UNIFIED_MEMORY,
     OPTION_LATENCY,
     OPTION_CUPTI,
+    OPTION_EXEC_IGNORING,
 };
 
 enum {
@@ -151,6 +153,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case OPTION_LIVE:
         options->live = true;
         return 0;
+    case OPTION_EXEC_IGNORING:
+        options->exec_ignoring = argument;
+        return 0;
     case OPTION_KEEP_LAST:
         set_keep_limit(state, argument, &options->keep);
         return 0;
@@ -197,6 +202,7 @@ static const struct argp_option option_table[] = {
      "Record unified memory's migrations and faults", 3},
     {"latency", OPTION_LATENCY, NULL, 0, "Record when each kernel was queued and submitted", 3},
     {"cupti", OPTION_CUPTI, "FILE", 0, "Use this libcupti", 4},
+    {EXEC_IGNORING_OPTION, OPTION_EXEC_IGNORING, "SIGNALS", OPTION_HIDDEN, NULL, 4},
     {0},
 };
 

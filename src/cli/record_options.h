@@ -7,6 +7,7 @@
 struct record_options {
     char **command;
     const char *output; /* a pattern, or NULL */
+    const char *exec_ignoring;
     bool force;
     bool live;
     struct keep_limit keep;

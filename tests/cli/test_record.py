@@ -185,6 +185,14 @@ def test_nohup_still_protects_the_program(tmp_path):
     assert "late" in kernels(tmp_path / "run.gaps")
 
 
+def test_under_nohup_the_program_gets_its_whole_environment(tmp_path):
+    exported = {"BASH_FUNC_module%%": "() { echo loaded; }"}
+    command = ["nohup", GAPSCOPE, "record", "--", "bash", "-c", "module; trap -p"]
+    options = {"cwd": tmp_path, "capture_output": True, "text": True, "stdin": subprocess.DEVNULL}
+    result = subprocess.run(command, env=environment(**exported), check=True, **options)
+    assert result.stdout.splitlines()[:2] == ["loaded", "trap -- '' SIGHUP"]
+
+
 def test_the_program_outlives_record(tmp_path):
     with steady_run(tmp_path) as process:
         process.kill()
