@@ -288,35 +288,33 @@ static void unneeded_wait(void)
     }
 }
 
-#define SCENARIO(name) \
-    {                  \
-#name, name    \
-    }
-
-static const struct {
-    const char *name;
-    void (*run)(void);
-} scenarios[] = {
-    SCENARIO(own_handler),      SCENARIO(other_handlers),   SCENARIO(crash),
-    SCENARIO(stack_overflow),   SCENARIO(abort_after_race), SCENARIO(quit_after_race),
-    SCENARIO(system_calls),     SCENARIO(blocked_read),     SCENARIO(asynchronous_io),
-    SCENARIO(forked_child),     SCENARIO(driver_access),    SCENARIO(shared_page),
-    SCENARIO(registered_stack), SCENARIO(many_copies),      SCENARIO(large_block),
-    SCENARIO(unneeded_wait),    SCENARIO(captured_copy),    SCENARIO(lock_on_page),
+static const struct scenario scenarios[] = {
+    SCENARIO(own_handler),
+    SCENARIO(other_handlers),
+    SCENARIO(crash),
+    SCENARIO(stack_overflow),
+    SCENARIO(abort_after_race),
+    SCENARIO(quit_after_race),
+    SCENARIO(system_calls),
+    SCENARIO(blocked_read),
+    SCENARIO(asynchronous_io),
+    SCENARIO(forked_child),
+    SCENARIO(driver_access),
+    SCENARIO(shared_page),
+    SCENARIO(registered_stack),
+    SCENARIO(many_copies),
+    SCENARIO(large_block),
+    SCENARIO(unneeded_wait),
+    SCENARIO(captured_copy),
+    SCENARIO(lock_on_page),
     SCENARIO(shared_event),
+    {NULL, NULL},
 };
 
 int main(int argc, char **argv)
 {
     REQUIRE(argc == 2);
     forbidden = (char *)mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    set_up();
-    for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++) {
-        if (strcmp(argv[1], scenarios[i].name) != 0)
-            continue;
-        scenarios[i].run();
-        CHECK(cudaDeviceSynchronize());
-        puts(scenarios[i].name);
-    }
+    run_scenarios(scenarios, argv[1]);
     return 0;
 }

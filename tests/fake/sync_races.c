@@ -238,35 +238,19 @@ static void callback_before_copy(void)
     expect(FILL);
 }
 
-#define SCENARIO(name) \
-    {                  \
-#name, name    \
-    }
-
-static const struct {
-    const char *name;
-    void (*run)(void);
-} scenarios[] = {
+static const struct scenario scenarios[] = {
     SCENARIO(early_read),         SCENARIO(early_write),          SCENARIO(early_refill),
     SCENARIO(wrong_stream),       SCENARIO(event_before_copy),    SCENARIO(two_threads),
     SCENARIO(per_thread_stream),  SCENARIO(finished_in_time),     SCENARIO(unrecorded_event),
     SCENARIO(default_stream),     SCENARIO(registered_memory),    SCENARIO(device_copy_is_no_wait),
     SCENARIO(among_neighbours),   SCENARIO(pitched_rows),         SCENARIO(written_to_file),
-    SCENARIO(refilled_from_file), SCENARIO(callback_before_copy),
+    SCENARIO(refilled_from_file), SCENARIO(callback_before_copy), {NULL, NULL},
 };
 
 int main(int argc, char **argv)
 {
     REQUIRE(argc > 1);
     fixed = strcmp(argv[1], "fixed") == 0;
-    set_up();
-    for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++) {
-        if (argc > 2 && strcmp(argv[2], scenarios[i].name) != 0)
-            continue;
-        scenarios[i].run();
-        CHECK(cudaDeviceSynchronize());
-        memset(host, 0, BYTES);
-        puts(scenarios[i].name);
-    }
+    run_scenarios(scenarios, argv[2]);
     return 0;
 }

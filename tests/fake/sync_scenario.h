@@ -66,6 +66,31 @@ static inline void set_up(void)
     memset(host, 0, BYTES);
 }
 
+struct scenario {
+    const char *name;
+    void (*run)(void);
+};
+
+#define SCENARIO(name) \
+    {                  \
+#name, name    \
+    }
+
+/* Runs the one that is named, or with NULL all. The table ends in a zero. */
+static inline void run_scenarios(const struct scenario *scenario, const char *name)
+{
+    set_up();
+    for (; scenario->name; scenario++) {
+        if (name && strcmp(name, scenario->name) != 0)
+            continue;
+        scenario->run();
+        CHECK(cudaDeviceSynchronize());
+        if (!name)
+            memset(host, 0, BYTES);
+        puts(scenario->name);
+    }
+}
+
 static inline void run_thread(void *(*body)(void *))
 {
     pthread_t thread;
