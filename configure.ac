@@ -58,8 +58,16 @@ AM_CONDITIONAL([HAVE_PM_SAMPLING], [test -n "$CUDA_ROOT" && grep -qs hwBufferApp
     "$CUDA_ROOT/include/cupti_pmsampling.h" "$CUDA_ROOT/extras/CUPTI/include/cupti_pmsampling.h"])
 
 AC_SUBST([MACHINE], [$(uname -m)])
-# Without it, a prefetch for writing only reads.
-AS_IF([test "$MACHINE" = x86_64], [AC_SUBST([PREFETCH_CFLAGS], [-mprfchw])])
+# The shim runs cold between two launches, where each call and each cache miss shows.
+for flag in -flto=auto -mprfchw; do
+    AC_MSG_CHECKING([whether $CC takes $flag])
+    saved_CFLAGS=$CFLAGS
+    CFLAGS="$CFLAGS -Werror $flag"
+    AC_LINK_IFELSE([AC_LANG_PROGRAM()],
+        [AC_MSG_RESULT([yes]); SHIM_TUNING="$SHIM_TUNING $flag"], [AC_MSG_RESULT([no])])
+    CFLAGS=$saved_CFLAGS
+done
+AC_SUBST([SHIM_TUNING])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 

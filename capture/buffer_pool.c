@@ -5,7 +5,8 @@
 
 /*
  * Each thread that launches holds a buffer, so there are many small ones. Each full buffer costs
- * its thread 0.1 to 0.2 ms while CUPTI collects it, so a thread that fills them fast gets large ones.
+ * its thread 0.1 to 0.2 ms while CUPTI collects it, so a thread that fills them fast gets large
+ * ones.
  */
 enum {
     SMALL_BYTES = 128 << 10,
@@ -13,6 +14,7 @@ enum {
     LARGE_BYTES = 2 << 20,
     LARGE_COUNT = 8,
     FAST_FILL_NS = 100000000,
+    STAYS_FAST_NS = 2000000000, /* a flush takes large ones back before they are full */
 
     BUFFER_COUNT = SMALL_COUNT + LARGE_COUNT,
     LARGE_OFFSET = SMALL_COUNT * SMALL_BYTES,
@@ -38,8 +40,10 @@ void pool_start(void)
 
 struct buffer *pool_lend(int64_t now)
 {
-    static _Thread_local int64_t last_lent_at;
-    size_t first = last_lent_at && now - last_lent_at < FAST_FILL_NS ? SMALL_COUNT : 0;
+    static _Thread_local int64_t last_lent_at, fast_until;
+    if (last_lent_at && now - last_lent_at < FAST_FILL_NS)
+        fast_until = now + STAYS_FAST_NS;
+    size_t first = now < fast_until ? SMALL_COUNT : 0;
     for (size_t i = 0; i < BUFFER_COUNT; i++) {
         struct buffer *buffer = &buffers[(first + i) % BUFFER_COUNT];
         enum buffer_state expected = BUFFER_FREE;

@@ -30,10 +30,10 @@ struct logged_call {
 
 /* A ring with one writer. Start it zeroed. */
 struct call_log {
+    _Alignas(CACHE_LINE_BYTES) struct logged_call calls[CALL_LOG_LENGTH]; /* a line each */
     atomic_size_t added;
     atomic_size_t emitted;
     pthread_mutex_t emitting;
-    _Alignas(CACHE_LINE_BYTES) struct logged_call calls[CALL_LOG_LENGTH]; /* a line each */
 };
 
 /* For the log's own thread. */

@@ -1,9 +1,9 @@
 #include "capture/clock.h"
 
+#include "capture/guest.h"
+
 #include <stdbool.h>
-#include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     REACH_TICKS = 1 << 19,   /* about 0.2 ms */
@@ -14,22 +14,24 @@ enum {
 
 static bool ticks_are_steady;
 
+int64_t clock_nanoseconds(clockid_t clock)
+{
+    struct timespec time;
+    return clock_gettime(clock, &time) == 0 ? time.tv_sec * INT64_C(1000000000) + time.tv_nsec : -1;
+}
+
 int64_t capture_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+    return clock_nanoseconds(CLOCK_MONOTONIC);
 }
 
 void call_clock_start(void)
 {
     /* The kernel keeps its time by the ticks only while they are steady and alike on all cores. */
-    char name[8] = "";
-    FILE *source = fopen("/sys/devices/system/clocksource/clocksource0/current_clocksource", "re");
-    if (!source)
-        return;
-    ticks_are_steady = fgets(name, sizeof name, source) && strcmp(name, "tsc\n") == 0;
-    fclose(source);
+    char source[8];
+    read_short_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
+                    sizeof source);
+    ticks_are_steady = strcmp(source, "tsc\n") == 0;
 }
 
 void call_clock_learn(struct call_clock *clock, uint64_t before, int64_t time, uint64_t after)

@@ -3,9 +3,13 @@
 #define GAPSCOPE_CAPTURE_CLOCK_H
 
 #include <stdint.h>
+#include <time.h>
 
 /* Nanoseconds on CLOCK_MONOTONIC. */
 int64_t capture_now(void);
+
+/* On any clock; -1 where it is gone, as that of a thread that has ended. */
+int64_t clock_nanoseconds(clockid_t clock);
 
 enum { CALL_CLOCK_RATE_SHIFT = 32 };
 

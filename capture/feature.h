@@ -58,7 +58,8 @@ struct feature {
      * options from the environment. If it returns false, no other hook is called.
      */
     bool (*start)(void);
-    /* Asked once for each kind of call. Without it, the call hooks get all that the core hears of. */
+    /* Asked once for each kind of call. Without it, the call hooks get all that the core hears of.
+     */
     bool (*wants_call)(const struct call_type *type);
     /* Once, when cuInit has finished and no context exists, in a CUPTI resource callback. */
     void (*driver_ready)(void);

@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "capture/activities.h"
 #include "capture/buffers.h"
+#include "capture/guest.h"
 #include "capture/hooks.h"
 #include "capture/launch_layers.h"
 #include "capture/messages.h"
@@ -14,7 +15,7 @@
 
 #include <errno.h>
 #include <semaphore.h>
-#include <signal.h>
+#include <unistd.h>
 
 #define SECOND INT64_C(1000000000)
 #define TICK (SECOND / 5)
@@ -164,13 +165,8 @@ bool flusher_start(void)
     next_tick = suspect_since + TICK;
     sem_init(&wake, 0, 0);
     sem_init(&finished, 0, 0);
-    /* The program's signals are for its own threads. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread;
-    is_running = pthread_create(&thread, NULL, run, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    is_running = start_own_thread(&thread, run, NULL) == 0;
     if (is_running)
         pthread_detach(thread);
     return is_running;

@@ -12,11 +12,10 @@ extern const struct feature *active_features[];
     (*feature)->hook ? (*feature)->hook(__VA_ARGS__) : (void)0
 
 /* The same for a call's hooks, of the features that `hearers` has a bit for. */
-#define HEARERS_CALL(hearers, hook, call)                             \
-    for (unsigned rest = (hearers); rest; rest &= rest - 1)           \
-    active_features[__builtin_ctz(rest)]->hook                        \
-        ? active_features[__builtin_ctz(rest)]->hook(call)            \
-        : (void)0
+#define HEARERS_CALL(hearers, hook, call)                                                         \
+    for (unsigned rest = (hearers); rest; rest &= rest - 1)                                       \
+    active_features[__builtin_ctz(rest)]->hook ? active_features[__builtin_ctz(rest)]->hook(call) \
+                                               : (void)0
 
 void features_start(void);
 /* Bits, by place in active_features: those that ask for this kind of call. */

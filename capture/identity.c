@@ -1,10 +1,10 @@
 #include "capture/identity.h"
 
+#include "capture/guest.h"
 #include "capture/writer.h"
 #include "format/trace_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -15,22 +15,12 @@ enum {
     CLOCK_READINGS = 5,
 };
 
-static size_t read_file(const char *path, char *text, size_t size)
-{
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return 0;
-    ssize_t length = read(descriptor, text, size);
-    close(descriptor);
-    return length > 0 ? (size_t)length : 0;
-}
-
 /* The same for processes that share CLOCK_MONOTONIC, or 0 if unknown. */
 static uint64_t clock_id(void)
 {
     char boot[NAME_BYTES], offsets[NAME_BYTES];
-    size_t length = read_file("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
-    size_t offsets_length = read_file("/proc/self/timens_offsets", offsets, sizeof offsets);
+    size_t length = read_short_file("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
+    size_t offsets_length = read_short_file("/proc/self/timens_offsets", offsets, sizeof offsets);
     return length ? (uint64_t)chunk_checksum(boot, length) << 32 |
                         chunk_checksum(offsets, offsets_length)
                   : 0;
@@ -68,7 +58,7 @@ void identity_emit_process(int64_t started)
 {
     char host[NAME_BYTES] = "", command[COMMAND_BYTES];
     gethostname(host, sizeof host - 1);
-    size_t length = read_file("/proc/self/cmdline", command, sizeof command);
+    size_t length = read_short_file("/proc/self/cmdline", command, sizeof command);
     for (size_t i = 0; i < length; i++)
         if (!command[i])
             command[i] = ' ';

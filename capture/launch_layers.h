@@ -1,8 +1,9 @@
 /*
- * CUPTI reports a cudaLaunchKernel twice: as itself, and as the cuLaunchKernel beneath it. Hearing of
- * the first costs a quarter of a microsecond and tells only the name. So while a process launches in
- * no other way, we listen to the driver alone and check, once for each kernel, that its caller is the
- * runtime. The first launch from anywhere else brings the runtime's callback back for good.
+ * CUPTI reports a cudaLaunchKernel twice: as itself, and as the cuLaunchKernel beneath it. Hearing
+ * of the first costs a quarter of a microsecond and tells only the name. So while a process
+ * launches in no other way, we listen to the driver alone and check, once for each kernel, that its
+ * caller is the runtime. The first launch from anywhere else brings the runtime's callback back for
+ * good.
  */
 #ifndef GAPSCOPE_CAPTURE_LAUNCH_LAYERS_H
 #define GAPSCOPE_CAPTURE_LAUNCH_LAYERS_H

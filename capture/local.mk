@@ -6,7 +6,7 @@ endif
 # Never sanitized: it is preloaded into programs that are not. zstd is linked in and hidden, so
 # that it cannot clash with the program's own.
 libgapscope_so_CFLAGS = $(WARNINGS) -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt \
-    $(PREFETCH_CFLAGS)
+    $(SHIM_TUNING)
 libgapscope_so_LDFLAGS = -shared -Wl,--exclude-libs,ALL -Wl,-z,nodelete -Wl,-z,now -Wl,-z,defs
 libgapscope_so_LDADD = -l:libzstd.a -ldl -lpthread
 libgapscope_so_SOURCES += \
@@ -27,6 +27,8 @@ libgapscope_so_SOURCES += \
     capture/cupti_library.h \
     capture/flusher.c \
     capture/flusher.h \
+    capture/guest.c \
+    capture/guest.h \
     capture/hooks.c \
     capture/hooks.h \
     capture/identity.c \
@@ -54,7 +56,7 @@ libgapscope_so_SOURCES += \
 
 check_PROGRAMS += tests/unit/test_buffer_pool tests/unit/test_call_clock
 tests_unit_test_buffer_pool_SOURCES = tests/unit/test_buffer_pool.c capture/buffer_pool.c
-tests_unit_test_call_clock_SOURCES = tests/unit/test_call_clock.c capture/clock.c
+tests_unit_test_call_clock_SOURCES = tests/unit/test_call_clock.c capture/clock.c capture/guest.c
 
 if HAVE_CUDA
 check_PROGRAMS += tests/fake/workloads
@@ -70,3 +72,7 @@ tests_fake_workloads_tsan_SOURCES = tests/fake/workloads.c
 tests_fake_workloads_tsan_CFLAGS = $(WARNINGS) -fsanitize=thread
 tests_fake_workloads_tsan_LDADD = $(tests_fake_workloads_LDADD)
 endif
+
+bench-memory: all $(check_PROGRAMS)
+	$(PYTHON) $(srcdir)/tests/bench/shim_memory.py .
+PHONY_TARGETS += bench-memory

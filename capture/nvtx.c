@@ -1,5 +1,6 @@
 #include "capture/nvtx.h"
 
+#include "capture/guest.h"
 #include "capture/threads.h"
 #include "capture/window.h"
 #include "capture/writer.h"
@@ -65,17 +66,11 @@ static struct handle *handle_for(const char *text)
     return handle;
 }
 
-/* To UTF-8, whatever the program's locale. */
 static const char *narrow(const wchar_t *wide, char text[NAME_BYTES])
 {
     size_t length = 0;
-    for (; wide && *wide && length + 5 < NAME_BYTES; wide++) {
-        uint32_t code = (uint32_t)*wide;
-        int rest = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-        text[length++] = (char)(rest ? 0xFF80 >> rest | code >> 6 * rest : code);
-        while (rest--)
-            text[length++] = (char)(0x80 | (code >> 6 * rest & 0x3F));
-    }
+    for (; wide && *wide && length + UTF8_MAX_BYTES < NAME_BYTES; wide++)
+        length += encode_utf8(text + length, (uint32_t)*wide);
     text[length] = '\0';
     return text;
 }

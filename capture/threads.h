@@ -13,10 +13,12 @@ enum {
 };
 
 struct host_thread {
-    uint32_t tid;
+    struct call_log log;
     pthread_t handle;
-    bool in_shim; /* so the calls that it makes are not the program's */
+    uint32_t tid;
     uint32_t depth;
+    bool named_by_program; /* under the list's lock */
+    bool in_shim; /* so the calls that it makes are not the program's */
     struct call_clock clock;
 
     /* For the flush thread: the outermost call in progress, and if it is recorded, since when. */
@@ -26,11 +28,9 @@ struct host_thread {
     _Atomic uint64_t waiting_correlation;
 
     struct open_call calls[MAX_CALL_DEPTH];
-    struct call_log log;
 
     /* Under the list's lock. */
     char name[THREAD_NAME_BYTES];
-    bool named_by_program;
     struct host_thread *next;
 };
 

@@ -3,10 +3,10 @@
 
 #include "base/arith.h"
 #include "capture/counters/pm_sampling.h"
+#include "capture/guest.h"
 #include "format/device_records.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -164,18 +164,11 @@ static void stop(void)
             pthread_timedjoin_np(devices[i].thread, NULL, &deadline);
 }
 
-/* The program's signals are not for this thread. */
 static bool start_thread(struct sampled_device *device)
 {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_mutex_lock(&lock);
-    device->has_thread =
-        !stopping && pthread_create(&device->thread, NULL, sample_device, device) == 0;
+    device->has_thread = !stopping && start_own_thread(&device->thread, sample_device, device) == 0;
     pthread_mutex_unlock(&lock);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return device->has_thread;
 }
 

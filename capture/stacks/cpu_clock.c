@@ -1,13 +1,12 @@
 #include "capture/stacks/cpu_clock.h"
 
 #include "base/arith.h"
+#include "capture/guest.h"
 #include "format/stack_records.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 enum {
     /* A reading is a system call, so there are few. */
@@ -21,23 +20,11 @@ enum {
 
 static int64_t resolution;
 
-int64_t clock_nanoseconds(clockid_t clock)
-{
-    struct timespec time;
-    return clock_gettime(clock, &time) == 0 ? time.tv_sec * INT64_C(1000000000) + time.tv_nsec : -1;
-}
-
 bool read_task_file(uint32_t tid, const char *name, char *text, size_t size)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/self/task/%u/%s", tid, name);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    ssize_t length = read(file, text, size - 1);
-    close(file);
-    text[length < 0 ? 0 : length] = '\0';
-    return length > 0;
+    return read_short_file(path, text, size) > 0;
 }
 
 void cpu_clock_start(void)

@@ -7,8 +7,6 @@
 
 #include "capture/feature.h"
 
-#include <time.h>
-
 struct clock_reading {
     int64_t time;
     int64_t away; /* off the CPU, since the first reading */
@@ -29,9 +27,6 @@ struct cpu_clock {
 void cpu_clock_start(void);
 void cpu_clock_call_enter(struct cpu_clock *clock, const struct call *call);
 void cpu_clock_call_exit(struct cpu_clock *clock, const struct call *call);
-
-/* -1 where the clock is gone, as that of a thread that has ended. */
-int64_t clock_nanoseconds(clockid_t clock);
 
 /* Reads a short file in /proc/self/task/TID as a string. */
 bool read_task_file(uint32_t tid, const char *name, char *text, size_t size);

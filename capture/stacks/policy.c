@@ -8,6 +8,9 @@ enum {
     /* A loop that never pauses needs its lines too. A prime stride meets each of its launches. */
     FIRST_LAUNCHES = 16,
     LAUNCH_STRIDE = 509,
+    /* One that keeps giving the same stack has little more to tell. */
+    DULL_REPEATS = 8,
+    DULL_STRIDE = 17 * LAUNCH_STRIDE,
     /* Each nanosecond spent on a stack takes this many of the thread's to pay off. */
     WAIT_PRICE = 8,
     LAUNCH_PRICE = 500,
@@ -67,12 +70,21 @@ bool policy_wants_stack_on_exit(struct stack_policy *policy, enum call_class cla
     policy->waited = policy->polled = false;
     if (++policy->launches <= FIRST_LAUNCHES || is_long || pause >= LONG_NS)
         return true;
-    return (waited || pause >= SHORT_PAUSE_NS || policy->launches % LAUNCH_STRIDE == 0) &&
-           afford(policy, &policy->for_launches, now);
+    if (waited || pause >= SHORT_PAUSE_NS)
+        return afford(policy, &policy->for_launches, now);
+    if (policy->repeats < DULL_REPEATS ? policy->launches % LAUNCH_STRIDE
+                                       : policy->launches % DULL_STRIDE)
+        return false;
+    return policy->strode = afford(policy, &policy->for_launches, now);
 }
 
-void policy_charge(struct stack_policy *policy, int64_t from, int64_t to)
+void policy_charge(struct stack_policy *policy, uint32_t stack, int64_t from, int64_t to)
 {
+    if (policy->strode) {
+        policy->repeats = stack == policy->stride_stack ? policy->repeats + 1 : 0;
+        policy->stride_stack = stack;
+        policy->strode = false;
+    }
     struct allowance *allowance = policy->charged;
     policy->last_exit = to;
     if (allowance) {

@@ -20,8 +20,11 @@ struct stack_policy {
     int64_t last_exit;
     int64_t longest_pause; /* since the last launch */
     uint64_t launches;
-    bool polled; /* since the last launch */
-    bool waited; /* since the last launch */
+    uint32_t stride_stack; /* the last that was taken only for being the Nth launch */
+    uint32_t repeats;      /* of that stack, in a row */
+    bool strode;           /* the stack last asked for is of that kind */
+    bool polled;           /* since the last launch */
+    bool waited;           /* since the last launch */
 };
 
 /* Calls that may block get their stack first, while the GPU is still at work. */
@@ -31,7 +34,7 @@ bool policy_wants_stack_on_entry(struct stack_policy *policy, enum call_class cl
 bool policy_wants_stack_on_exit(struct stack_policy *policy, enum call_class class, int64_t entered,
                                 int64_t now);
 
-/* Reports how long the stack that was last asked for took. */
-void policy_charge(struct stack_policy *policy, int64_t from, int64_t to);
+/* Reports the stack that was last asked for, and how long it took. */
+void policy_charge(struct stack_policy *policy, uint32_t stack, int64_t from, int64_t to);
 
 #endif

@@ -1,5 +1,6 @@
 #include "capture/stacks/python.h"
 
+#include "capture/guest.h"
 #include "capture/stacks/definitions.h"
 #include "capture/stacks/memory.h"
 #include "capture/stacks/python_layout.h"
@@ -113,15 +114,6 @@ static uintptr_t pointer_at(bool trusted, uintptr_t address)
     return memory_read(trusted, &value, address, sizeof value) ? value : 0;
 }
 
-static size_t encode_utf8(char *out, uint32_t character)
-{
-    size_t size = character < 0x80 ? 1 : character < 0x800 ? 2 : character < 0x10000 ? 3 : 4;
-    for (size_t i = size - 1; i > 0; i--, character >>= 6)
-        out[i] = (char)(0x80 | (character & 0x3f));
-    out[0] = (char)(size == 1 ? character : 0xff00U >> size | character);
-    return size;
-}
-
 /* `out` has MAX_NAME bytes. */
 static bool read_string(bool trusted, uintptr_t address, char *out)
 {
@@ -140,7 +132,7 @@ static bool read_string(bool trusted, uintptr_t address, char *out)
         !memory_read(trusted, characters, address, length * width))
         return false;
     size_t size = 0;
-    for (size_t i = 0; i < length && size + 4 < MAX_NAME; i++)
+    for (size_t i = 0; i < length && size + UTF8_MAX_BYTES < MAX_NAME; i++)
         size += encode_utf8(out + size, (uint32_t)field(characters, i * width, width));
     out[size] = '\0';
     return true;

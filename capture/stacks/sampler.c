@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "capture/feature.h"
+#include "capture/guest.h"
 #include "capture/stacks/cpu_clock.h"
 #include "capture/stacks/definitions.h"
 #include "capture/stacks/perf_ring.h"
@@ -9,7 +10,6 @@
 #include "format/stack_records.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -203,13 +203,8 @@ static pthread_t sampler;
 
 void sampler_start(void)
 {
-    /* The program's signals must go to its own threads. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     running = true;
-    int problem = pthread_create(&sampler, NULL, run_sampler, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int problem = start_own_thread(&sampler, run_sampler, NULL);
     if (problem) {
         running = false;
         capture_warn("--sample cannot start its thread: %s. Recording goes on without samples.",

@@ -22,8 +22,9 @@ uint32_t snapshot_define(const struct snapshot *snapshot)
     size_t count =
         snapshot->registers.pc ? unwind(snapshot->registers, &snapshot->memory, &walk) : 0;
 
-    memcpy(frames + count, python, python_count * sizeof *python);
-    return define_stack(frames, count + python_count);
+    for (size_t i = 0; i < python_count; i++)
+        frames[count++] = python[i];
+    return define_stack(frames, count);
 }
 
 struct stack_memory snapshot_copy_stack(uintptr_t sp)

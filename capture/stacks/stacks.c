@@ -35,6 +35,7 @@ struct thread_state {
 
 static __thread struct thread_state this_thread;
 
+static uintptr_t in_driver; /* any of its code */
 static _Atomic uintptr_t main_python_state;
 static _Atomic pthread_t main_handle;
 
@@ -119,9 +120,6 @@ uint32_t stacks_take_interrupted(const ucontext_t *context)
 uintptr_t stacks_find_driver_caller(void)
 {
     int saved_errno = errno;
-    static _Atomic uintptr_t in_driver;
-    if (!in_driver)
-        in_driver = (uintptr_t)driver_symbol("cuLaunchKernel");
     struct thread_state *thread = get_thread();
     uintptr_t caller = 0;
     if (in_driver && definitions_lock()) {
@@ -158,6 +156,7 @@ static void read_mode(void)
 static bool start(void)
 {
     read_mode();
+    in_driver = (uintptr_t)driver_symbol("cuLaunchKernel");
     definitions_start();
     cpu_clock_start();
     const char *note = python_find();
@@ -202,7 +201,7 @@ static void give_stack(struct thread_state *thread, struct call *call, int64_t f
 {
     call->stack = stacks_take();
     int64_t to = capture_now();
-    policy_charge(&thread->policy, from, to);
+    policy_charge(&thread->policy, call->stack, from, to);
     if (to - from >= SLOW_STACK_NS)
         own_up_to(call->tid, from, to);
 }

@@ -20,14 +20,18 @@ static void give_back(struct buffer *buffer)
 
 TEST(only_a_thread_that_fills_buffers_fast_gets_a_large_one)
 {
-    struct buffer *lent[] = {lend_after(SECOND), NULL, NULL};
-    lent[1] = lend_after(1000);
-    lent[2] = lend_after(SECOND);
-    assert_int_equal(lent[0]->size, 128 << 10);
-    assert_int_equal(lent[1]->size, 2 << 20);
-    assert_int_equal(lent[2]->size, 128 << 10);
-    for (size_t i = 0; i < 3; i++)
-        give_back(lent[i]);
+    const struct {
+        int64_t pause;
+        size_t size;
+    } requests[] = {
+        {SECOND, 128 << 10}, {SECOND, 128 << 10}, {1000, 2 << 20},
+        {SECOND, 2 << 20},   {SECOND, 128 << 10},
+    };
+    for (size_t i = 0; i < sizeof requests / sizeof *requests; i++) {
+        struct buffer *buffer = lend_after(requests[i].pause);
+        assert_int_equal(buffer->size, requests[i].size);
+        give_back(buffer);
+    }
 }
 
 /* One launch of a graph can need many buffers, and cannot be held back halfway. */
@@ -52,7 +56,7 @@ TEST(all_of_it_can_be_lent_and_it_is_crowded_well_before)
 
 TEST(a_buffer_comes_back_blank)
 {
-    struct buffer *buffer = lend_after(SECOND);
+    struct buffer *buffer = lend_after(10 * SECOND);
     uint8_t *last = buffer->bytes + buffer->size - RECORD_ALIGNMENT;
     *last = 1;
     pool_mark_emitted(last);

@@ -9,6 +9,8 @@ struct thread {
     int64_t now;
     int64_t stack_cost;
     int64_t spent;
+    uint32_t stack;
+    bool has_one_site;
 };
 
 static struct thread new_thread(int64_t stack_cost)
@@ -18,7 +20,8 @@ static struct thread new_thread(int64_t stack_cost)
 
 static void take_stack(struct thread *thread)
 {
-    policy_charge(&thread->policy, thread->now, thread->now + thread->stack_cost);
+    thread->stack += !thread->has_one_site;
+    policy_charge(&thread->policy, thread->stack, thread->now, thread->now + thread->stack_cost);
     thread->now += thread->stack_cost;
     thread->spent += thread->stack_cost;
 }
@@ -52,6 +55,16 @@ TEST(a_loop_of_launches_has_few_stacks)
     assert_int_equal(launch(&thread, 16), 16);
     assert_in_range(launch(&thread, 10000), 15, 25);
     assert_true(call(&thread, US, CALL_LAUNCH, 5000 * US));
+}
+
+TEST(a_loop_with_one_site_has_fewer_until_it_changes)
+{
+    struct thread thread = new_thread(2 * US);
+    thread.has_one_site = true;
+    launch(&thread, 10000);
+    assert_in_range(launch(&thread, 100000), 11, 12);
+    thread.has_one_site = false;
+    assert_in_range(launch(&thread, 100000), 180, 200);
 }
 
 TEST(a_polling_loop_has_one_stack_and_any_call_after_a_long_pause_has_one)
@@ -103,6 +116,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_loop_of_launches_has_few_stacks),
+        cmocka_unit_test(a_loop_with_one_site_has_fewer_until_it_changes),
         cmocka_unit_test(a_polling_loop_has_one_stack_and_any_call_after_a_long_pause_has_one),
         cmocka_unit_test(waits_and_the_launches_after_them_or_a_pause_have_stacks),
         cmocka_unit_test(costly_stacks_stay_within_their_share_and_long_pauses_keep_theirs),
