@@ -1,6 +1,7 @@
 tests/bench/empty_kernels: tests/bench/empty_kernels.cu
 	@$(MKDIR_P) tests/bench
-	$(AM_V_GEN)$(NVCC) -O2 -g -o $@ $(srcdir)/tests/bench/empty_kernels.cu
+	$(AM_V_GEN)$(NVCC) -O2 -g -o $@ $(srcdir)/tests/bench/empty_kernels.cu \
+	    -L$(CUDA_ROOT)/lib64/stubs -lcuda
 CLEANFILES += tests/bench/empty_kernels
 
 bench-gpu: all tests/bench/empty_kernels
@@ -19,5 +20,5 @@ bench-scale: gapscope tests/bench/tile_trace
 	$(PYTHON) $(srcdir)/tests/bench/scale.py --build . $(BENCH_FLAGS)
 
 bench-cpu:
-	$(MAKE) -j1 -k bench-import bench-shapes bench-scale
+	$(MAKE) -j1 -k bench-memory bench-import bench-shapes bench-scale
 PHONY_TARGETS += bench-import bench-scale bench-cpu

@@ -21,7 +21,8 @@ from pathlib import Path
 Command = list[str | Path]
 ORDER = random.Random(1)
 NSYS_REP_BYTES_PER_LAUNCH = 54
-BURSTS = {"empty-kernel": 4000, "launch-bound": 2, "gpu-bound": 1}
+SHORT_RUNS = 3  # of empty kernels in each generation, as the tools differ little there
+BURSTS = {"empty-kernel": 4000, "empty-mixed": 4000, "launch-bound": 2, "gpu-bound": 1}
 
 
 class Worker:
@@ -75,8 +76,15 @@ class Results:
     trace_bytes: dict[str, int] = field(default_factory=dict)
 
     def added(self, workload: str, tool: str) -> float:
-        median = statistics.median
-        return median(self.seconds[workload, tool]) - median(self.seconds[workload, "plain"])
+        """Each generation is compared within itself: the host's speed drifts between them."""
+        pairs = zip(self.seconds[workload, tool], self.seconds[workload, "plain"], strict=True)
+        return statistics.median(traced - plain for traced, plain in pairs)
+
+    def against_nsys(self, workload: str) -> list[float]:
+        """For each generation, our added time over nsys's."""
+        columns = (self.seconds[workload, tool] for tool in ("plain", "gapscope", "nsys"))
+        rows = zip(*columns, strict=True)
+        return [(ours - plain) / (nsys - plain) for plain, ours, nsys in rows]
 
 
 def run_generation(
@@ -109,12 +117,18 @@ def run_generation(
 
 def print_table(results: Results) -> None:
     for (workload, tool), seconds in results.seconds.items():
-        scale, unit = (1e6, "us") if workload == "empty-kernel" else (1e3, "ms")
+        scale, unit = (1e6, "us") if workload.startswith("empty") else (1e3, "ms")
         added = results.added(workload, tool)
         print(
             f"{workload:<14}{tool:<22}{statistics.median(seconds) * scale:8.2f} {unit}"
             f" ({min(seconds) * scale:.2f} to {max(seconds) * scale:.2f})"
             f"{added / statistics.median(results.seconds[workload, 'plain']):+8.1%}"
+        )
+    for workload in "empty-kernel", "empty-mixed", "launch-bound":
+        ratios = results.against_nsys(workload)
+        print(
+            f"{workload}, added time over nsys's: {statistics.median(ratios):.2f}"
+            f" ({min(ratios):.2f} to {max(ratios):.2f})"
         )
 
 
@@ -125,7 +139,7 @@ def check(what: str, value: float, limit: float) -> bool:
 
 def check_targets(results: Results, launches: int) -> bool:
     def against_nsys(workload: str) -> float:
-        return results.added(workload, "gapscope") / results.added(workload, "nsys")
+        return statistics.median(results.against_nsys(workload))
 
     def delay(workload: str) -> float:
         exits = results.exits[workload, "gapscope"], results.exits[workload, "plain"]
@@ -169,14 +183,16 @@ def main() -> int:
         **{option: [*record, option, "--"] for option in options.also},
     }
     training: Command = [sys.executable, Path(__file__).resolve().with_name("training_steps.py")]
+    empty = {"empty-kernel": options.rounds, "empty-mixed": options.rounds // 2}
     results = Results()
     for _ in range(options.generations):
-        rounds = {"empty-kernel": options.rounds}
-        run_generation(tools, [options.empty_kernels.resolve()], rounds, results)
+        for _ in range(SHORT_RUNS):
+            run_generation(tools, [options.empty_kernels.resolve()], empty, results)
         rounds = {"launch-bound": options.rounds, "gpu-bound": options.rounds // 8 + 2}
         run_generation(tools, training, rounds, results)
     print_table(results)
-    return 0 if check_targets(results, options.rounds * BURSTS["empty-kernel"]) else 1
+    launches = sum(count * BURSTS[workload] for workload, count in empty.items())
+    return 0 if check_targets(results, launches) else 1
 
 
 if __name__ == "__main__":
