@@ -2,6 +2,8 @@ libcore_a_SOURCES += \
     src/base/affix.h \
     src/base/arith.h \
     src/base/bisect.h \
+    src/base/demangle.c \
+    src/base/demangle.h \
     src/base/error.c \
     src/base/error.h \
     src/base/folders.c \

@@ -5,49 +5,10 @@
 #include "base/vec.h"
 
 #include <ctype.h>
-#include <libiberty/demangle.h>
-#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The demangler's stack grows with its input, and substitutions can expand without bound. */
-enum { MAX_MANGLED = 8192, MAX_DEMANGLED = 1 << 18, MAX_HINTS = 2, SHORT_ARGUMENTS = 16 };
-
-struct demangling {
-    VEC(char) text;
-    jmp_buf too_long;
-};
-
-static void append_demangled(const char *part, size_t length, void *context)
-{
-    struct demangling *demangling = context;
-    size_t used = demangling->text.count;
-    if (used + length > MAX_DEMANGLED)
-        longjmp(demangling->too_long, 1);
-    vec_resize(&demangling->text, used + length);
-    memcpy(demangling->text.at + used, part, length);
-}
-
-static bool demangle_into(struct demangling *demangling, const char *name)
-{
-    if (setjmp(demangling->too_long))
-        return false;
-    return cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT,
-                                      append_demangled, demangling);
-}
-
-char *name_demangle(const char *name, uint64_t *bytes_made)
-{
-    if (!starts_with(name, "_Z") || strlen(name) > MAX_MANGLED)
-        return NULL;
-    struct demangling demangling = {0};
-    char *text = NULL;
-    if (demangle_into(&demangling, name))
-        text = xasprintf("%.*s", (int)demangling.text.count, demangling.text.at);
-    *bytes_made += demangling.text.count;
-    vec_free(&demangling.text);
-    return text;
-}
+enum { MAX_HINTS = 2, SHORT_ARGUMENTS = 16 };
 
 struct span {
     const char *text;

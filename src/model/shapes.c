@@ -1,5 +1,6 @@
 /* Interning shapes, and giving them the same names and classes whichever reader made them. */
 #include "base/affix.h"
+#include "base/demangle.h"
 #include "base/names.h"
 #include "model/staging.h"
 

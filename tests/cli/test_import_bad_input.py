@@ -204,6 +204,15 @@ def test_names_that_demangle_to_megabytes_stay_mangled(tmp_path):
     assert [kernel["name"][:9] for kernel in result["kernels"]] == ["_Z6f19999", "f00000(A,"]
 
 
+def test_names_that_keep_the_demangler_searching_stay_mangled(tmp_path):
+    digits = [*"123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ", *(f"1{digit}" for digit in "0123456789")]
+    doublings = "".join(f"S_IS{digit}_S{digit}_E" for digit in ["0", *digits])
+    names = [f"_Z6f{i:05}Dp1BI1A{doublings}E" for i in range(2000)]
+    data = made.run([*map(made.kernel, names), made.event(0, 1, 1)])
+    result = report(written(tmp_path, data), preexec_fn=under_caps)
+    assert [kernel["name"] for kernel in result["kernels"]] == names[:1]
+
+
 ROWS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 30000) INSERT INTO"
 LONG_NAME = "UPDATE StringIds SET value = replace(hex(zeroblob(500000)), '0', ',') WHERE id = 12;"
 
