@@ -52,6 +52,8 @@ static int run(int argc, char **argv)
         argv[1] = argv[2];
         argv[2] = "--help";
     }
+    if (argc == 3 && !strcmp(argv[2], "-h"))
+        argv[2] = "--help";
     if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
         print_usage(stdout);
         return EXIT_DONE;

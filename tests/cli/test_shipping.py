@@ -18,6 +18,7 @@ def options_of(command):
 
 def test_the_help_lists_every_command():
     assert re.findall(r"^  (\w+) ", gapscope("--help").stdout, re.M) == COMMANDS
+    assert gapscope("report", "-h").stdout == gapscope("report", "--help").stdout
     assert gapscope(status=2).stderr == gapscope("--help").stdout
     assert re.fullmatch(r"gapscope \d+\.\d+\.\d+\n", gapscope("--version").stdout)
 
@@ -57,7 +58,7 @@ def test_bash_completes_commands_options_and_programs():
 
 def complete_in_zsh(*words):
     script = """
-        _describe() { print -l -- ${(P)2} }; _files() { }
+        _describe() { print -l -- ${(P)2} }; _files() { }; compset() { false }
         complete() { source $file }
         file=$1; shift; words=("$@"); CURRENT=$#; PREFIX=$words[-1]; complete"""
     command = ["zsh", "-fc", script, "-", ROOT / "packaging/completion/_gapscope", GAPSCOPE, *words]
@@ -68,6 +69,16 @@ def complete_in_zsh(*words):
 def test_zsh_completes_commands_and_options():
     assert complete_in_zsh("") == COMMANDS
     assert set(complete_in_zsh("record", "--")) >= options_of("record")
+
+
+def test_both_shells_complete_the_values_of_options():
+    assert complete_in_bash("record", "--stacks", "=") == ["none", "auto", "all"]
+    assert complete_in_bash("view", "--panel", "d") == ["details", "devices", "diff"]
+    assert complete_in_bash("report", "--show", "=", "gaps,ra") == ["gaps,ranges", "gaps,ranks"]
+    assert complete_in_bash("export", "--table", "=", "")[:2] == ["events", "kernels"]
+    assert complete_in_zsh("record", "--stacks=") == ["none", "auto", "all"]
+    assert complete_in_zsh("view", "--panel", "")[-2:] == ["hot", "diff"]
+    assert complete_in_zsh("export", "--format=") == ["chrome", "sqlite", "csv"]
 
 
 @pytest.mark.skipif(SANITIZED, reason="a sanitized build is not portable")
