@@ -178,7 +178,11 @@ int child_start(struct child *child, char **command, int log)
     if (!problem)
         return 0;
 
-    complain("cannot run %s: %s", command[0], uv_strerror(problem));
+    bool is_here =
+        problem == UV_ENOENT && !strchr(command[0], '/') && access(command[0], F_OK) == 0;
+    complain("cannot run %s: %s", command[0],
+             is_here ? "it is not on the PATH. Put ./ or its interpreter, such as python, before it"
+                     : uv_strerror(problem));
     uv_close((uv_handle_t *)&child->process, NULL);
     child_wait(child);
     return problem == UV_ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE;

@@ -20,6 +20,7 @@ struct recording {
     uint64_t session;
     struct child child;
     struct old_file old;
+    struct record_ending ending;
 };
 
 static void name_trace(struct recording *recording)
@@ -131,15 +132,18 @@ static bool prepare(struct recording *recording, struct error *error)
 
 static bool is_running(void *context, int *exit_status)
 {
-    struct child *child = context;
+    struct recording *recording = context;
+    struct child *child = &recording->child;
     bool running = child_is_running(child);
+    if (!running) /* else the viewer would take the trace for a cut one */
+        append_session_end(&recording->ending);
     *exit_status = child->signal ? 128 + child->signal : child->status;
     return running;
 }
 
 static void ask_to_stop(void *context)
 {
-    struct child *child = context;
+    const struct child *child = &((struct recording *)context)->child;
     if (!child->ended)
         kill(-child->process.pid, SIGTERM);
 }
@@ -175,8 +179,8 @@ static int start_live(struct recording *recording)
         /* Static, since a load that is stuck outlives the viewer. */
         static struct live_program program;
         unsetenv("LD_PRELOAD"); /* not for the viewer's editor */
-        program = (struct live_program){recording->path, log_path, &recording->child, is_running,
-                                        ask_to_stop};
+        program =
+            (struct live_program){recording->path, log_path, recording, is_running, ask_to_stop};
         view_live(&program);
         bool runs_on = child_is_running(&recording->child);
         complain("%sthe program's output is in %s",
@@ -189,6 +193,12 @@ static int start_live(struct recording *recording)
 static int run_recorded(struct recording *recording)
 {
     const struct record_options *options = &recording->options;
+    struct record_ending *ending = &recording->ending;
+    *ending = (struct record_ending){.path = recording->path,
+                                     .session = recording->session,
+                                     .program = options->command[0],
+                                     .child = &recording->child,
+                                     .shared_stderr = !options->live};
     struct trimmer *trimmer = trimmer_start(recording->path, recording->session, options->keep);
     int failure = options->live ? start_live(recording)
                                 : child_start(&recording->child, options->command, -1);
@@ -197,19 +207,14 @@ static int run_recorded(struct recording *recording)
     /* A reader of our messages that has gone must not change the exit status. */
     signal(SIGPIPE, SIG_IGN);
     trimmer_stop(trimmer);
-    struct record_ending ending = {.path = recording->path,
-                                   .session = recording->session,
-                                   .program = options->command[0],
-                                   .child = &recording->child,
-                                   .shared_stderr = !options->live};
     if (failure)
         remove_trace(recording->path);
-    bool has_trace = !failure && complete_trace(&ending);
+    bool has_trace = !failure && complete_trace(ending);
     trimmer_finish(trimmer);
     old_file_settle(&recording->old, has_trace);
     if (has_trace)
-        give_verdict(&ending);
-    intern_free(&ending.printed);
+        give_verdict(ending);
+    intern_free(&ending->printed);
     return failure;
 }
 

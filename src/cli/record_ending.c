@@ -27,20 +27,25 @@ static void count_record(const struct chunk_header *header, struct fields *field
     }
 }
 
-static void explain_absence(const char *program)
+static void explain_absence(const struct record_ending *ending)
 {
     struct error error;
+    bool has_failed = ending->child->status || ending->child->signal;
     if (check_driver(&(int){0}, &(int){0}, &error))
         fail(&error,
-             "%s made no CUDA call. If a wrapper such as sudo, docker or ssh runs the real "
-             "program, put `gapscope record` after it",
-             program);
+             has_failed ? "%s failed, and had made no CUDA call"
+                        : "%s made no CUDA call. If a wrapper such as sudo, docker or ssh runs the "
+                          "real program, put `gapscope record` after it",
+             ending->program);
     complain("nothing was recorded: %s", error.message);
 }
 
 /* A full disk is the shim's to report. */
-static void append_session_end(const struct record_ending *ending)
+void append_session_end(struct record_ending *ending)
 {
+    if (ending->is_appended)
+        return;
+    ending->is_appended = true;
     RECORD(end, RECORD_SESSION_END, 2 * VARINT_MAX_BYTES);
     put_uint(&end, ending->child->status);
     put_uint(&end, ending->child->signal);
@@ -86,7 +91,7 @@ bool complete_trace(struct record_ending *ending)
     bool has_others = complete_other_hosts(ending);
     if (ending->refusals >= ending->processes) {
         if (ending->processes == 0 && !has_others) /* else it is clear, or the shim has said why */
-            explain_absence(ending->program);
+            explain_absence(ending);
         remove_trace(ending->path);
         return false;
     }

@@ -11,12 +11,15 @@ struct record_ending {
     const char *program;
     const struct child *child;
     bool shared_stderr; /* so the user has seen what the shim printed */
+    bool is_appended;
     /* Found by complete_trace(). */
     size_t processes;
     size_t refusals;
     struct intern_table printed;
 };
 
+/* Says in the trace how the program ended, once. */
+void append_session_end(struct record_ending *ending);
 /* Adds source lines and the exit status. False, having said why, where there is no trace. */
 bool complete_trace(struct record_ending *ending);
 void give_verdict(const struct record_ending *ending);

@@ -28,6 +28,7 @@ struct gaps_reader {
     struct intern_table sessions;
     uint64_t open_sessions; /* of a `record` that has not said how its program ended */
     bool saw_session_end;
+    bool saw_fatal_signal;
     bool trimmed;
     bool has_orphan_chunks;
 };
@@ -71,6 +72,7 @@ static void read_session(struct gaps_reader *reader, uint64_t session, struct fi
         reader->saw_session_end = true;
         get_uint(fields);
         uint64_t signal = get_uint(fields);
+        reader->saw_fatal_signal |= signal != 0;
         if (signal)
             builder_warn(builder, "the program was ended by signal %" PRIu64 " (%s)", signal,
                          strsignal((int)(signal & INT8_MAX)));
@@ -197,6 +199,8 @@ bool gaps_reader_saw_end(const struct gaps_reader *reader)
 
 static void warn_of_cut_processes(struct gaps_reader *reader)
 {
+    static const char guesses[] =
+        " (it was killed, crashed, called _exit or exec, ran out of disk, or still runs)";
     struct builder *builder = reader->file.builder;
     size_t count = 0;
     for (size_t i = 0; i < reader->processes.count; i++) {
@@ -213,11 +217,10 @@ static void warn_of_cut_processes(struct gaps_reader *reader)
             builder_warn(builder, "work shown as unfinished may have ended: CUPTI times none that "
                                   "was launched after a kernel that still runs");
         if (++count <= MAX_NAMED_CUT_PROCESSES)
-            builder_warn(
-                builder,
-                "process %" PRId64 " did not end cleanly (it was killed, crashed, called "
-                "_exit or exec, ran out of disk, or still runs), so its last moments are missing",
-                model->pid);
+            builder_warn(builder,
+                         "process %" PRId64
+                         " did not end cleanly%s, so its last moments are missing",
+                         model->pid, reader->saw_fatal_signal ? "" : guesses);
     }
     if (count > MAX_NAMED_CUT_PROCESSES)
         builder_warn(builder, "%zu more processes did not end cleanly",

@@ -70,6 +70,17 @@ def test_a_program_that_cannot_start(tmp_path, on_hang_up):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_script_in_this_folder_gets_a_hint(tmp_path):
+    (tmp_path / "train.py").touch()
+    assert "./ or its interpreter" in run(tmp_path, "train.py", status=127).stderr
+
+
+def test_a_program_that_fails_early_is_not_taken_for_a_wrapper(tmp_path):
+    assert run(tmp_path, "false", status=1).stderr == (
+        "gapscope: nothing was recorded: false failed, and had made no CUDA call\n"
+    )
+
+
 def test_no_file_is_overwritten_unasked(tmp_path):
     precious = tmp_path / "steady.gaps"
     precious.write_text("precious")

@@ -24,6 +24,7 @@ def test_the_timeline_follows_the_program_to_its_end(terminal, tmp_path):
     finally:
         (tmp_path / "stop").touch()
     terminal.expect("exited")
+    assert report(tmp_path / "run.gaps")["complete"]  # or the viewer would say "incomplete"
     terminal.type("q")
     terminal.expect_shell(0)
     assert (tmp_path / "run.gaps.log").read_text() == "ready\n0 interrupts\n"
