@@ -115,9 +115,11 @@ struct shown show_share(double part, double whole)
     double percent = 100 * part / whole;
     if (percent > 0 && percent < 0.1)
         return (struct shown){"<0.1%"};
+    if (percent < 0 && percent > -0.1)
+        return (struct shown){">-0.1%"};
     if (percent > 99.9 && percent < 100)
         return (struct shown){"99.9%"};
-    bool near_an_end = (percent > 0 && percent < 0.95) || (percent > 99.05 && percent < 100);
+    bool near_an_end = (percent != 0 && fabs(percent) < 0.95) || (percent > 99.05 && percent < 100);
     struct shown shown;
     snprintf(shown.text, sizeof shown.text, "%.*f%%", near_an_end, percent);
     return shown;

@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "base/demangle.h"
 #include "base/intern.h"
 #include "base/names.h"
 #include "base/sort.h"
@@ -33,6 +34,7 @@ TEST(sizes_counts_and_shares)
     assert_string_equal(show_count(UINT64_MAX).text, "18,446,744,073,709,551,615");
     assert_string_equal(show_share(61, 100).text, "61%");
     assert_string_equal(show_share(1, 1e6).text, "<0.1%");
+    assert_string_equal(show_share(-2, 1000).text, "-0.2%");
     assert_string_equal(show_share(999999, 1e6).text, "99.9%");
     assert_string_equal(show_share(0, 0).text, "-");
 }
