@@ -18,7 +18,7 @@ struct host_thread {
     uint32_t tid;
     uint32_t depth;
     bool named_by_program; /* under the list's lock */
-    bool in_shim; /* so the calls that it makes are not the program's */
+    bool in_shim;          /* so the calls that it makes are not the program's */
     struct call_clock clock;
 
     /* For the flush thread: the outermost call in progress, and if it is recorded, since when. */
