@@ -49,6 +49,12 @@ static void append_busy_verdict(char **text, const struct diagnosis *diagnosis,
             return;
         }
     }
+    if (totals->unrecorded > totals->span) {
+        double whole = (double)totals->unrecorded + (double)totals->span;
+        append_text(text, ", but %s was not recorded",
+                    show_share((double)totals->unrecorded, whole).text);
+        return;
+    }
     for (size_t i = 0; totals->device_count == 1 && i < diagnosis->devices.count; i++) {
         struct sm_fill fill = diagnosis->devices.at[i].fill;
         if (fill.sm_count && fill.sms < fill.sm_count / 4.0) {

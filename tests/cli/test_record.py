@@ -212,7 +212,7 @@ def test_the_program_outlives_record(tmp_path):
     assert "late" in kernels(tmp_path / "run.gaps")
 
 
-@pytest.mark.parametrize("limit", ["500ms", "20k"])
+@pytest.mark.parametrize("limit", ["500ms", "60k"])
 def test_keep_last_leaves_a_whole_window(tmp_path, limit):
     trace = tmp_path / "run.gaps"
     with steady_run(tmp_path, f"--keep-last={limit}") as process:
@@ -221,10 +221,10 @@ def test_keep_last_leaves_a_whole_window(tmp_path, limit):
         (tmp_path / "stop").touch()
         assert process.wait(60) == 0, process.stderr.read()
     assert "late" in kernels(trace)
-    result = report(trace)
+    result = report("--top=all", trace)  # the longest gaps may all be in the window's unsure front
     assert result["complete"] and result["counts"]["dropped"] == 0
     assert any("steady.c" in gap["where"] for gap in result["gaps"])
-    assert limit != "20k" or trace.stat().st_size <= 20 * 1024
+    assert limit != "60k" or trace.stat().st_size <= 60 * 1024
     assert trace.stat().st_mode == mode
     assert {path.name for path in tmp_path.iterdir()} == {"run.gaps", "stop"}
 

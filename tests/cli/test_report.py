@@ -248,7 +248,7 @@ def test_time_that_was_not_recorded_is_not_the_programs(tmp_path):
     assert_has(result["bounds"], recorded_ns=102_000, without_idle_ns=838_000)
     assert result["findings"] == []
     text = gapscope("report", "--fail-on=idle=5%,problem", path).stdout
-    assert text.startswith("The GPU is busy 98% of the recorded time")
+    assert text.startswith("The GPU is busy 98% of the recorded time, but 88% was not recorded.")
     assert "Not recorded: 738 µs" in text
 
 
