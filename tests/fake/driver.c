@@ -2,6 +2,7 @@
 #include "gpu.h"
 
 #include <cudaProfiler.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -163,23 +164,24 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
 CUresult cuEventCreate(CUevent *event, unsigned flags)
 {
     ENTER(DRIVER, cuEventCreate, event, flags);
+    static _Atomic(CUevent) latest;
     *event = calloc(1, sizeof **event);
+    (*event)->earlier = atomic_exchange(&latest, *event);
     return fake_exit(&call, CUDA_SUCCESS);
 }
 
 CUresult cuEventDestroy(CUevent event)
 {
     ENTER(DRIVER, cuEventDestroy, event);
-    fake_exit(&call, CUDA_SUCCESS);
-    free(event);
-    return CUDA_SUCCESS;
+    return fake_exit(&call, CUDA_SUCCESS);
 }
 
 CUresult cuEventRecord(CUevent event, CUstream stream)
 {
     ENTER(DRIVER, cuEventRecord, event, stream);
     int64_t end = gpu_stream_end(stream);
-    *event = (struct CUevent_st){end > fake_now() ? end : fake_now(), gpu_stream(stream)->capture};
+    event->time = end > fake_now() ? end : fake_now();
+    event->capture = gpu_stream(stream)->capture;
     return fake_exit(&call, CUDA_SUCCESS);
 }
 

@@ -21,6 +21,7 @@ struct CUctx_st {
 };
 
 struct CUevent_st {
+    CUevent earlier; /* the driver keeps its handles, so one that is not destroyed is no leak */
     int64_t time;
     CUgraph capture;
 };
