@@ -41,7 +41,7 @@ char *phrase_traffic(const struct traffic of[TRAFFIC_KIND_COUNT])
     if (has_conflicts(shared))
         say(&prose, "%sbank conflicts make shared memory %.3g times slower", prose.text ? "; " : "",
             shared.real / shared.ideal);
-    return prose.text ? prose.text : xstrdup("no loads, stores or bank conflicts");
+    return prose.text ? prose.text : xstrdup("no loads or stores, but tensor maps are not counted");
 }
 
 char *ncu_command(const struct trace *trace, uint32_t launch)
@@ -67,7 +67,7 @@ char *phrase_inspection(const struct trace *trace)
     if (launches == 0)
         return NULL;
     return xasprintf(
-        "--inspect measured %s of %s, which count as the profiler's time. See --show=kernels.",
+        "--inspect measured %s of %s, whose time counts as not recorded. See --show=kernels.",
         show_counted(launches, "launch").text,
         show_counted(trace->inspections.kernels.count, "kernel").text);
 }

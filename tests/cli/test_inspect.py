@@ -90,3 +90,9 @@ def test_threads_lose_no_launch(tmp_path):
 )
 def test_options_that_cannot_work_are_refused(flags, complaint):
     assert complaint in gapscope("record", *flags, "true", status=2).stderr
+
+
+def test_measuring_is_left_out_of_the_steps_and_the_idle_share():
+    loop = report(PATTERNS)["loop"]
+    assert loop["idle_share"] < 0.1
+    assert loop["mean_step_ns"] == pytest.approx(loop["step_ns"], rel=0.05)

@@ -1,8 +1,12 @@
 /* Finds the times in which a device may have run work that the trace does not hold. */
+#include "analysis/events.h"
 #include "analysis/idle/gaps.h"
 #include "analysis/idle/stages.h"
 #include "base/bisect.h"
 #include "base/sort.h"
+#include "model/lanes.h"
+
+#include <string.h>
 
 enum { MIN_SPOTS_KEPT_APART = 16 }; /* of one process on one device */
 
@@ -10,7 +14,7 @@ typedef VEC(struct blind_spot) blind_spots;
 
 DEFINE_SORT_BY(sort_spots, struct blind_spot, start)
 
-/* A process that lost records, and a device that it uses. */
+/* A process that lost records or was inspected, and a device that it uses. */
 struct loser {
     uint32_t device;
     uint32_t process;
@@ -28,7 +32,8 @@ static losers find_losers(const struct analysis *analysis)
     losers found = {0};
     for (size_t i = 0; i < analysis->trace->streams.count; i++) {
         const struct stream *stream = &analysis->trace->streams.at[i];
-        if (analysis->diagnosis->idle.processes.at[stream->process].loss_count > 0)
+        if (analysis->diagnosis->idle.processes.at[stream->process].loss_count > 0 ||
+            analysis->trace->inspections.kernels.count > 0)
             vec_push(&found, (struct loser){stream->device, stream->process});
     }
     sort_losers(found.at, found.count);
@@ -51,7 +56,7 @@ static void add_losses(const struct analysis *analysis, struct loser loser, size
     const struct diagnosis *diagnosis = analysis->diagnosis;
     const struct process_diagnosis *process = &diagnosis->idle.processes.at[loser.process];
     const struct loss *losses = &diagnosis->idle.process_losses.at[process->first_loss];
-    int64_t joined = (int64_t)((process->loss_count - 1) / limit + 1);
+    int64_t joined = (int64_t)((process->loss_count + limit - 1) / limit);
     for (int64_t i = 0; i < process->loss_count; i += joined) {
         const struct loss *last = &losses[min64(i + joined, process->loss_count) - 1];
         int64_t end = last->end;
@@ -60,6 +65,39 @@ static void add_losses(const struct analysis *analysis, struct loser loser, size
             end += min64(end - last->start,
                          gap_end(analysis->trace, &diagnosis->idle.gaps.at[gap]) - end);
         vec_push(spots, (struct blind_spot){losses[i].start, end, 0});
+    }
+}
+
+static void add_idle_parts(const struct analysis *analysis, uint32_t device, int64_t from,
+                           int64_t to, blind_spots *spots)
+{
+    const struct trace *trace = analysis->trace;
+    const struct diagnosis *diagnosis = analysis->diagnosis;
+    size_t limit = spots->count + MIN_SPOTS_KEPT_APART;
+    for (uint32_t i = gap_first_ending(trace, diagnosis, device, from);
+         i < gaps_stop(diagnosis, device) && spots->count < limit; i++) {
+        const struct gap *gap = &diagnosis->idle.gaps.at[i];
+        if (gap_start(trace, gap) >= to)
+            break;
+        vec_push(spots, (struct blind_spot){max64(from, gap_start(trace, gap)),
+                                            min64(to, gap_end(trace, gap)), 0});
+    }
+}
+
+/* While --inspect measures a kernel, that runs untimed, and the program is held. */
+static void add_inspections(const struct analysis *analysis, struct loser loser, blind_spots *spots)
+{
+    const struct trace *trace = analysis->trace;
+    const struct idle_result *idle = &analysis->diagnosis->idle;
+    const struct process_diagnosis *process = &idle->processes.at[loser.process];
+    for (uint32_t i = 0; trace->inspections.kernels.count && i < process->thread_count; i++) {
+        const struct lane *lane = thread_lane(
+            trace, idle->process_threads.at[process->first_thread + i], LANE_OVERHEAD, 0);
+        for (uint32_t event = lane ? lane->first : 0; lane && event < lane_stop(lane); event++)
+            if (trace_duration(trace, event) > 0 &&
+                strcmp(trace_name(trace, event), "--inspect") == 0)
+                add_idle_parts(analysis, loser.device, trace->start.at[event], trace->end.at[event],
+                               spots);
     }
 }
 
@@ -105,9 +143,11 @@ void find_blind_spots(const struct analysis *analysis)
         struct device_diagnosis *device = &diagnosis->idle.devices.at[index];
         size_t count = BISECT(i, next, all.count, all.at[i].device == index) - next;
         spots.count = 0;
-        for (size_t i = 0; i < count; i++)
-            add_losses(analysis, all.at[next++], MIN_SPOTS_KEPT_APART + device->op_count / count,
+        for (size_t i = 0; i < count; i++, next++) {
+            add_losses(analysis, all.at[next], MIN_SPOTS_KEPT_APART + device->op_count / count,
                        &spots);
+            add_inspections(analysis, all.at[next], &spots);
+        }
         store_spots(analysis, device, &spots);
     }
     set_recorded_span(diagnosis);

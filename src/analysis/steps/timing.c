@@ -218,9 +218,11 @@ static void pick_steps(const struct process_lanes *lanes, const struct step *ste
             loop->typical = loop->first_step + i;
         }
         const struct step *slowest = &steps[loop->slowest - loop->first_step];
-        if (!steps[i].is_cut && (slowest->is_cut || steps[i].duration > slowest->duration))
+        int64_t recorded = steps[i].duration - unrecorded_in(lanes, &steps[i]);
+        if (!steps[i].is_cut &&
+            (slowest->is_cut || recorded > slowest->duration - unrecorded_in(lanes, slowest)))
             loop->slowest = loop->first_step + i;
-        sum += (double)(steps[i].duration - unrecorded_in(lanes, &steps[i]));
+        sum += (double)recorded;
     }
     loop->mean_time = (int64_t)(sum / steady);
 }

@@ -49,11 +49,13 @@ static void print_memory(struct page *page, const struct report *report,
     struct table table = table_begin(page, "loads|stores|shared|<worst line|<kernel");
     const struct summary_row *worst = NULL;
     double most_waste = -1;
+    size_t shown = 0;
     for (size_t i = 0; i < kernels->rows.count; i++) {
         const struct summary_row *row = &kernels->rows.at[i];
         const struct inspection *kernel = inspection_of(&trace->inspections, row->name);
         if (!kernel)
             continue;
+        shown++;
         for (int kind = 0; kind < TRAFFIC_KIND_COUNT; kind++)
             table_text(&table, kernel->of[kind].real > 0
                                    ? SHARE(kernel->of[kind].ideal, kernel->of[kind].real)
@@ -66,13 +68,15 @@ static void print_memory(struct page *page, const struct report *report,
         most_waste = fmax(waste, most_waste);
     }
     table_end(&table);
+    print_rest(page, shown, trace->inspections.kernels.count);
+    page_line(page, "  -: none was counted. Atomics, textures and tensor maps never are.");
     page_line(page, "  shared: under 100%% means bank conflicts. Lines need nvcc's -lineinfo.");
     if (!worst)
         return;
     char *command = ncu_command(trace, worst->longest);
     int width = page->width;
     page->width = TEXT_ANY_WIDTH;
-    page_line(page, "  For more: %s", command);
+    page_line(page, "  For the one that wastes most: %s", command);
     page->width = width;
     free(command);
 }
@@ -84,6 +88,8 @@ bool print_kernels(struct page *page, const struct report *report)
     if (any)
         page_heading(page, "Kernels: %s in %s", show_duration(kernels.total_ns).text,
                      show_counted(kernels.count, "launch").text);
+    if (any && streams_were_checked(&report->trace->hazards))
+        page_line(page, "  --check-sync=device made them many times slower.");
     print_duration_table(page, report, &kernels, kernels.rows.count, "kernel");
     print_rest(page, kernels.rows.count, kernels.name_count);
     if (any && report->trace->counters.samples.count)
