@@ -3,6 +3,9 @@
 #include "explain/parts.h"
 #include "explain/where.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 /* A sample stands for a millisecond, so a few prove nothing. */
 #define LEAST_SAMPLED_TIME MICROSECONDS(3000)
 
@@ -40,21 +43,37 @@ void activity_rank(struct activity *activity, const struct trace *trace)
     hot_profile_rank(&activity->hot, trace, HOT_BY_USER_FUNCTION);
 }
 
+static char *title_of(const struct trace *trace, const struct hot_function *function)
+{
+    const struct frame *frame = &trace->stacks.frames.at[function->frame];
+    if (frame->function == NO_STRING)
+        return xstrdup(basename(trace_string(trace, frame->module)));
+    if (frame_fact(trace, frame)->roles & ROLE(TOP_LEVEL))
+        return xasprintf("the top level of %s", basename(trace_string(trace, frame->file)));
+    return frame_title(trace, frame);
+}
+
+/* A function and one that is nested in it have one title, and are told as one. */
 static void say_hot_functions(struct prose *prose, const struct trace *trace,
                               const struct hot_profile *profile)
 {
+    char *titles[HOT_FUNCTIONS_NAMED];
+    int64_t times[HOT_FUNCTIONS_NAMED] = {0};
+    size_t count = 0;
     for (size_t i = 0; i < profile->functions.count && i < HOT_FUNCTIONS_NAMED; i++) {
         const struct hot_function *function = &profile->functions.at[i];
-        const struct frame *frame = &trace->stacks.frames.at[function->frame];
         if (i > 0 && function->time < profile->time / 10)
             break;
-        say(prose, "%s %s in ", i == 0 ? " Samples show" : " and", DURATION(function->time));
-        if (frame->function == NO_STRING)
-            say(prose, "%s", basename(trace_string(trace, frame->module)));
-        else if (frame_fact(trace, frame)->roles & ROLE(TOP_LEVEL))
-            say(prose, "the top level of %s", basename(trace_string(trace, frame->file)));
+        titles[count] = title_of(trace, function);
+        if (count > 0 && strcmp(titles[count], titles[count - 1]) == 0)
+            free(titles[count]);
         else
-            say_and_free(prose, frame_title(trace, frame));
+            count++;
+        times[count - 1] += function->time;
+    }
+    for (size_t i = 0; i < count; i++) {
+        say(prose, "%s %s in ", i == 0 ? " Samples show" : " and", DURATION(times[i]));
+        say_and_free(prose, titles[i]);
     }
     if (profile->functions.count > 0)
         say(prose, ".");
