@@ -47,7 +47,7 @@ include packaging/local.mk
 # By suffix: naming these folders in EXTRA_DIST would also ship what was built in them.
 dist-hook:
 	cd $(srcdir) && find docs examples tests -type f -regextype posix-extended \
-	    -regex '.*(/run|\.(c|h|cu|cuh|py|sh|gaps|csv|json|gz|sql|sqlite|txt|md|png))' \
+	    -regex '.*(/run|\.(c|h|cu|cuh|py|sh|gaps|bin|csv|json|gz|sql|sqlite|txt|md|png))' \
 	    -exec cp -f --parents {} '$(abs_builddir)/$(distdir)' ';'
 
 test-programs: $(check_PROGRAMS)

@@ -6,7 +6,7 @@ import subprocess
 import made_gaps as made
 import pytest
 from fuzz import seeds
-from harness import BUILD
+from harness import BUILD, ROOT
 from made_gaps import event, record, signed
 
 FAR = 2**62 - 10**18 - 10  # nearly the latest time that a made process can have
@@ -59,6 +59,7 @@ FINDINGS = {
         ],
         lasting=made.SYSTEM,
     ),
+    "forgotten events at zero": (ROOT / "tests/fuzz/times_at_the_limit.bin").read_bytes(),
     "a submit time long before": made.run([made.kernel(), event(0, FAR, 1, signed(2**63 - 1), 0)]),
 }
 

@@ -96,7 +96,8 @@ static struct excerpt newest_excerpt(const struct follower *follower, int64_t ze
     struct excerpt newest = {.read_at = follower->news_at, .version = follower->version};
     if (follower->kept_from == UNKNOWN)
         return newest;
-    newest.from = follower->kept_from - zero;
+    /* What was forgotten is missing even where its times were clamped to zero. */
+    newest.from = max64(follower->kept_from - zero, 1);
     int64_t end = zero;
     for (size_t i = 0; i < follower->files.count; i++)
         if (follower->files.at[i].reader)
