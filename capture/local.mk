@@ -3,10 +3,12 @@ shim_PROGRAMS += libgapscope.so
 endif
 
 # Never sanitized: it is preloaded into programs that are not. zstd is linked in and hidden, so
-# that it cannot clash with the program's own.
+# that it cannot clash with the program's own. Sorting brings the small variables that a launch
+# touches together on one page, away from the large tables.
 libgapscope_so_CFLAGS = $(WARNINGS) -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt \
-    $(SHIM_TUNING)
-libgapscope_so_LDFLAGS = -shared -Wl,--exclude-libs,ALL -Wl,-z,nodelete -Wl,-z,now -Wl,-z,defs
+    -fdata-sections $(SHIM_TUNING)
+libgapscope_so_LDFLAGS = -shared -Wl,--exclude-libs,ALL -Wl,-z,nodelete -Wl,-z,now -Wl,-z,defs \
+    -Wl,--sort-section=alignment
 libgapscope_so_LDADD = -l:libzstd.a -ldl -lpthread
 libgapscope_so_SOURCES += $(CUDA_CALLS) $(CUDA_LOADERS) $(FORMAT_WRITER) capture/features.c \
     capture/inject.c

@@ -6,7 +6,7 @@ int64_t clock_nanoseconds(clockid_t clock)
     return clock_gettime(clock, &time) == 0 ? time.tv_sec * INT64_C(1000000000) + time.tv_nsec : -1;
 }
 
-int64_t capture_now(void)
+ON_EACH_LAUNCH int64_t capture_now(void)
 {
     return clock_nanoseconds(CLOCK_MONOTONIC);
 }

@@ -5,6 +5,9 @@
 #include <stdint.h>
 #include <time.h>
 
+/* A launch finds our code cold, so what it runs through is kept together on few pages. */
+#define ON_EACH_LAUNCH __attribute__((hot))
+
 /* Nanoseconds on CLOCK_MONOTONIC. */
 int64_t capture_now(void);
 

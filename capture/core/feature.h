@@ -132,6 +132,8 @@ bool capture_is_listening(void);
 /* Whether CUPTI may be called. Any call would start it again after it was taken out. */
 bool capture_is_tracing(void);
 void capture_mark_step(enum step_mark mark);
+/* False while a watched run can count its steps without them. */
+extern _Atomic bool capture_wants_optimizer_marks;
 /* One of CUPTI's correlation ids, as the trace has it. */
 uint64_t capture_correlation(uint32_t id);
 

@@ -28,6 +28,8 @@ void features_note_range(const char *domain, const char *name, const struct nvtx
         FEATURES_CALL(range, domain, name, payload);
 }
 
+_Atomic bool capture_wants_optimizer_marks = true;
+
 void capture_mark_step(enum step_mark mark)
 {
     if (have_started)

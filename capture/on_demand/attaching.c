@@ -137,6 +137,8 @@ static void stop(void)
 {
     if (recording_has_ended())
         standstill_end(true);
+    else if (!capture_is_tracing())
+        taps_remove();
 }
 
 static void forked(void)

@@ -33,7 +33,8 @@ struct loaded_module {
 
 static struct {
     uintptr_t driver_function;
-    struct address_range driver_code;
+    uintptr_t sought_function;
+    struct address_range sought_code; /* around that */
     struct loaded_module modules[MAX_MODULES];
     size_t module_count;
     char names[NAME_BYTES];
@@ -62,8 +63,8 @@ static int note_module(struct dl_phdr_info *info, size_t size, void *unused)
          header++) {
         uintptr_t low = info->dlpi_addr + header->p_vaddr;
         struct address_range range = {low, header->p_type == PT_LOAD ? low + header->p_memsz : low};
-        if (range_holds(range, list.driver_function))
-            list.driver_code = range;
+        if (range_holds(range, list.sought_function))
+            list.sought_code = range;
         is_left_alone |=
             range_holds(range, list.driver_function) || range_holds(range, (uintptr_t)note_module);
         note_segment(&module, header);
@@ -116,7 +117,7 @@ static void search(const struct loaded_module *module, struct address_range rang
         size_t count = memory_read_some(words, at, end - at) / sizeof *words;
         for (size_t i = 0; i < count; i++) {
             uintptr_t stand_in =
-                range_holds(list.driver_code, words[i]) ? stand_in_for(words[i]) : 0;
+                range_holds(list.sought_code, words[i]) ? stand_in_for(words[i]) : 0;
             if (stand_in)
                 replace(module, at + i * sizeof *words, words[i], stand_in);
         }
@@ -139,8 +140,9 @@ static void search_module(const struct loaded_module *module,
         dlclose(handle);
 }
 
-void pointers_redirect(uintptr_t (*stand_in_for)(uintptr_t function))
+void pointers_redirect(uintptr_t neighbour, uintptr_t (*stand_in_for)(uintptr_t function))
 {
+    list.sought_function = neighbour;
     list.driver_function = (uintptr_t)DRIVER_FUNCTION(cuInit);
     list.module_count = list.name_bytes = 0;
     /* A fork waits for this lock, so no child finds the loader's own held by us. */

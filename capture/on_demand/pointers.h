@@ -7,7 +7,10 @@
 
 #include <stdint.h>
 
-/* Replaces each such address by what `stand_in_for` gives for it, unless that is 0. */
-void pointers_redirect(uintptr_t (*stand_in_for)(uintptr_t function));
+/*
+ * Replaces each address in the library of the function `neighbour` by what `stand_in_for` gives for
+ * it, unless that is 0.
+ */
+void pointers_redirect(uintptr_t neighbour, uintptr_t (*stand_in_for)(uintptr_t function));
 
 #endif

@@ -83,7 +83,8 @@ static void wait_at_the_gate(bool only_waits, bool submits)
     held_launches -= submits;
 }
 
-static __attribute__((noinline)) int pass_on(const struct tap *tap, const uintptr_t *arguments)
+static ON_EACH_LAUNCH __attribute__((noinline)) int pass_on(const struct tap *tap,
+                                                            const uintptr_t *arguments)
 {
     if (!atomic_load_explicit(&are_on, memory_order_acquire) || is_in_tap)
         return call_driver(tap, arguments);
@@ -185,7 +186,20 @@ void taps_place(void)
         is_capturing = DRIVER_FUNCTION(cuStreamIsCapturing);
     /* A watched run is tapped before it can capture anything. */
     looks_for_captures = is_capturing && !listener;
-    pointers_redirect(tap_for);
+    pointers_redirect((uintptr_t)DRIVER_FUNCTION(cuInit), tap_for);
+}
+
+static uintptr_t function_behind(uintptr_t entry)
+{
+    for (size_t i = 0; i < tap_count; i++)
+        if ((uintptr_t)entries[i] == entry)
+            return taps[i].function;
+    return 0;
+}
+
+void taps_remove(void)
+{
+    pointers_redirect((uintptr_t)entries[0], function_behind);
 }
 
 void taps_turn_on(const struct tap_listener *new_listener)

@@ -31,6 +31,8 @@ struct tap_listener {
 
 /* The flush thread calls these. A library may fill its table at any time, so place taps again. */
 void taps_place(void);
+/* Gives the program the driver's addresses back. A copy of a tap's stays valid. */
+void taps_remove(void);
 /* `listener` may be NULL. While they are off, taps only pass calls on. */
 void taps_turn_on(const struct tap_listener *listener);
 void taps_turn_off(void);

@@ -45,6 +45,7 @@ static void set_reasons(unsigned wanted)
 {
     /* A fork waits for the definitions' lock, so no child finds PyTorch's own lock held by us. */
     if (!wanted != !reasons && pytorch_attach(give_up_looking) && definitions_lock()) {
+        pytorch_hear_ranges(true);
         if (hears_pytorch != (wanted != 0))
             pytorch_hear_operators(wanted);
         has_pytorch = true;
@@ -68,13 +69,30 @@ static bool start(void)
     return capture_options.operators != AMOUNT_NONE;
 }
 
+static void hear_ranges(bool on)
+{
+    pthread_mutex_lock(&lock);
+    if (definitions_lock()) {
+        pytorch_hear_ranges(on);
+        definitions_unlock();
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 /* A watched run counts its steps by the optimizer's range. */
+static void tick(void)
+{
+    if (capture_options.mode == MODE_WATCH && !capture_is_tracing())
+        hear_ranges(capture_wants_optimizer_marks);
+}
+
 static void begin(void)
 {
     pthread_mutex_lock(&lock);
     if (capture_options.mode == MODE_WATCH)
         pytorch_attach(give_up_looking);
     pthread_mutex_unlock(&lock);
+    tick();
 }
 
 static void tracing(bool is_on)
@@ -86,6 +104,9 @@ static void tracing(bool is_on)
     if (capture_options.mode == MODE_WHOLE_RUN)
         unheard_launches = 0;
     pthread_mutex_unlock(&lock);
+    /* A job that has been let go keeps no callback of ours. */
+    if (!is_on && capture_options.mode == MODE_DORMANT)
+        hear_ranges(false);
 }
 
 static void stop(void)
@@ -227,6 +248,7 @@ const struct feature operators_feature = {
     .call_enter = call_enter,
     .call_exit = call_exit,
     .graph_node = graph_node,
+    .tick = tick,
     .forked = pytorch_fall_silent,
     .stop = stop,
 };

@@ -299,7 +299,6 @@ bool pytorch_missed_forward(void)
 
 bool pytorch_attach(void (*idle)(void))
 {
-    static const struct torch_listener ranges = {start_range, end_range, SCOPE_USER_RANGES};
     if (presence != TORCH_ABSENT)
         return presence == TORCH_READY;
     enum torch_presence found = record_function_find();
@@ -308,13 +307,26 @@ bool pytorch_attach(void (*idle)(void))
     if (found == TORCH_READY) {
         when_idle = idle;
         modules_start();
-        record_function_add(&ranges);
     } else if (found == TORCH_UNFIT) {
         capture_note("the operator callback of this build of PyTorch is unknown to gapscope, so "
                      "kernels have their lines, but no phases, modules or operators");
     }
     presence = found;
     return found == TORCH_READY;
+}
+
+void pytorch_hear_ranges(bool on)
+{
+    static const struct torch_listener ranges = {start_range, end_range, SCOPE_USER_RANGES};
+    static uint64_t handle;
+    static bool is_on;
+    if (presence != TORCH_READY)
+        return;
+    if (on && !is_on)
+        handle = record_function_add(&ranges);
+    else if (!on && is_on)
+        record_function_remove(handle);
+    is_on = on;
 }
 
 void pytorch_hear_operators(bool on)

@@ -5,10 +5,11 @@
 #include "capture/operators/origins.h"
 
 /*
- * One thread at a time calls these two. The first returns whether PyTorch can be listened to.
+ * One thread at a time calls these three. The first returns whether PyTorch can be listened to.
  * `idle` is called when very many operators have been heard that launched nothing.
  */
 bool pytorch_attach(void (*idle)(void));
+void pytorch_hear_ranges(bool on);
 void pytorch_hear_operators(bool on);
 
 /*

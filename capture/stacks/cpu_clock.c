@@ -10,6 +10,7 @@ enum {
     /* A reading is a system call, so there are few. */
     PAUSE_NS = 250000,
     READING_INTERVAL_NS = 1000000,
+    WATCHED_SPACING_NS = 1500000, /* well under the least by which a step can be slow */
     NOTICEABLE_ABSENCE_NS = 20000,
     LONG_ABSENCE_NS = 500000,
     MAX_UNWRITTEN_NS = 100000000,
@@ -92,7 +93,8 @@ static void take_reading(struct cpu_clock *clock, const struct call *call, bool 
 
 void cpu_clock_call_enter(struct cpu_clock *clock, const struct call *call)
 {
-    if (call->start - clock->last_exit >= PAUSE_NS + resolution)
+    int64_t pause = call->start - clock->last_exit - resolution;
+    if (pause >= PAUSE_NS && (capture_is_recording() || pause >= WATCHED_SPACING_NS))
         take_reading(clock, call, true);
 }
 
@@ -102,8 +104,8 @@ void cpu_clock_call_exit(struct cpu_clock *clock, const struct call *call)
     /* Most pauses that matter follow a wait. */
     bool waited = call_is_sync(call->type->class) || call->end - call->start >= PAUSE_NS;
     int64_t interval = waited ? PAUSE_NS : READING_INTERVAL_NS;
-    /* Where the clock ticks, a reading is dear, and a watched run cannot afford many. */
-    int64_t spacing = capture_is_recording() ? resolution / 8 : 2 * resolution;
+    /* A watched run cannot afford many readings, least of all where the clock ticks. */
+    int64_t spacing = capture_is_recording() ? resolution / 8 : 2 * resolution + WATCHED_SPACING_NS;
     if (call->end - clock->latest.time >= interval + spacing)
         take_reading(clock, call, false);
 }

@@ -188,7 +188,7 @@ static void give_stack(struct thread_state *thread, struct call *call, int64_t f
         own_up_to(call->tid, from, to);
 }
 
-void stacks_end_pause(const struct call *call)
+ON_EACH_LAUNCH void stacks_end_pause(const struct call *call)
 {
     struct thread_state *thread = get_thread();
     if (thread->sampled)
@@ -196,7 +196,7 @@ void stacks_end_pause(const struct call *call)
     cpu_clock_call_enter(&thread->clock, call);
 }
 
-void stacks_begin_pause(const struct call *call)
+ON_EACH_LAUNCH void stacks_begin_pause(const struct call *call)
 {
     struct thread_state *thread = get_thread();
     cpu_clock_call_exit(&thread->clock, call);

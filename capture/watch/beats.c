@@ -2,7 +2,8 @@
 
 #include "base/arith.h"
 #include "capture/stacks/stacks.h"
-#include "capture/watch/anchor.h"
+#include "capture/watch/loops.h"
+#include "capture/watch/optimizer_end.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -14,10 +15,7 @@
 
 enum {
     WAITING_CALL_NS = 50000, /* a shorter call has not waited for anything */
-    HISTORY_TOKENS = 1 << 17,
     QUEUED_STEPS = 1 << 14,
-    /* Within one step a layer's kernels come back evenly, so kernels count only after so long. */
-    KERNEL_ANCHOR_SECONDS = 5,
     /* A loop is over once so many of its steps' launches have passed without its anchor. */
     LOST_STEPS = 50,
     LOST_SECONDS = 2,
@@ -26,16 +24,18 @@ enum {
 /* Threads add to these without a lock. A count that is lost does no harm. */
 static _Atomic int64_t in_calls, launches, longest;
 static _Atomic int64_t notable_call = INT64_MAX; /* a longer one gets its stack */
+/* This launch of a step gets its stack. Where twice as many come, it must be of the extra work. */
+static _Atomic int64_t notable_launch = INT64_MAX;
 static _Atomic uint32_t anchor;
 static _Atomic(enum step_mark) best_mark;
-static _Atomic uint32_t history[HISTORY_TOKENS];
-static atomic_size_t history_count;
 static _Thread_local uint32_t previous_token;
+static struct optimizer_end optimizer_end;
 static int64_t anchor_period; /* in calls; the flush thread's */
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct watched_step current; /* its start is 0 until the first beat */
 static struct step_source source;
+static uint32_t loop_number; /* which the next step will have */
 static struct {
     struct watched_step step;
     struct step_source source;
@@ -52,8 +52,10 @@ static void beat(int64_t now)
     current.measures[MEASURE_IN_CALLS] = atomic_exchange(&in_calls, 0);
     current.measures[MEASURE_LAUNCHES] = atomic_exchange(&launches, 0);
     current.measures[MEASURE_LONGEST_CALL] = atomic_exchange(&longest, 0);
+    if (current.measures[MEASURE_LAUNCHES] / 2 < notable_launch)
+        current.extra_stack = 0;
     if (!current.start) {
-        source = (struct step_source){source.number + 1, stack};
+        source = (struct step_source){loop_number, stack};
     } else if (queued - taken < QUEUED_STEPS) {
         queue[queued % QUEUED_STEPS].step = current;
         queue[queued++ % QUEUED_STEPS].source = source;
@@ -62,13 +64,13 @@ static void beat(int64_t now)
     pthread_mutex_unlock(&lock);
 }
 
-static void count_by(uint32_t token, uint64_t steps_missed)
+static void count_by(uint32_t token, uint32_t number, uint64_t steps_so_far)
 {
     pthread_mutex_lock(&lock);
     anchor = token;
-    history_count = 0;
+    loop_number = number;
     launches = 0;
-    current = (struct watched_step){.index = current.index + steps_missed};
+    current = (struct watched_step){.index = steps_so_far};
     pthread_mutex_unlock(&lock);
 }
 
@@ -77,13 +79,15 @@ void beats_mark(enum step_mark mark)
     if (mark < best_mark)
         return;
     int saved_errno = errno;
-    if (atomic_exchange(&best_mark, mark) != mark) {
-        count_by(0, 0);
-        pthread_mutex_lock(&lock);
-        current.index = 0; /* what was counted before were not the program's steps */
-        pthread_mutex_unlock(&lock);
-    }
-    beat(capture_now());
+    if (atomic_exchange(&best_mark, mark) != mark)
+        count_by(0, mark, 0);
+    int64_t ended =
+        mark == MARK_OPTIMIZER ? optimizer_end_mark(&optimizer_end, previous_token, launches) : 1;
+    /* Several steps must not pass for a slow one. */
+    if (ended > 1)
+        count_by(0, mark, current.index + (uint64_t)ended - 1);
+    if (ended > 0)
+        beat(capture_now());
     errno = saved_errno;
 }
 
@@ -99,6 +103,18 @@ static void note_waiting_call(const struct tap *tap, int64_t duration)
     pthread_mutex_lock(&lock);
     current.longest_call = tap;
     current.longest_stack = stack;
+    pthread_mutex_unlock(&lock);
+}
+
+static void count_launch(void)
+{
+    int64_t count = RELAXED_GET(launches) + 1;
+    RELAXED_SET(launches, count);
+    if (count != RELAXED_GET(notable_launch))
+        return;
+    uint32_t stack = stacks_take();
+    pthread_mutex_lock(&lock);
+    current.extra_stack = stack;
     pthread_mutex_unlock(&lock);
 }
 
@@ -122,14 +138,17 @@ static uint32_t token_of(const struct tapped_call *call)
 
 static void follow_tokens(const struct tapped_call *call, int64_t now)
 {
-    uint32_t token = token_of(call), wanted = RELAXED_GET(anchor);
-    if (token && token == wanted) {
+    uint32_t token = token_of(call);
+    if (token)
+        loops_hear(token);
+    if (token && token == RELAXED_GET(anchor))
         beat(now);
-    } else if (token && !wanted) {
-        size_t count = RELAXED_GET(history_count);
-        RELAXED_SET(history[count % HISTORY_TOKENS], token);
-        RELAXED_SET(history_count, count + 1);
-    }
+}
+
+static void follow_kernels(const struct tapped_call *call, int64_t now)
+{
+    if (optimizer_end_hear(&optimizer_end, token_of(call), RELAXED_GET(launches)))
+        beat(now);
 }
 
 static bool is_timed(enum call_class class)
@@ -137,7 +156,7 @@ static bool is_timed(enum call_class class)
     return class != CALL_OTHER && class != CALL_EVENT_RECORD && class != CALL_STREAM_WAIT_EVENT;
 }
 
-static void enter(struct tapped_call *call)
+static ON_EACH_LAUNCH void enter(struct tapped_call *call)
 {
     const struct call_type *type = &call->tap->type;
     if (!is_timed(type->class))
@@ -149,7 +168,7 @@ static void enter(struct tapped_call *call)
     errno = saved_errno;
 }
 
-static void leave(const struct tapped_call *call)
+static ON_EACH_LAUNCH void leave(const struct tapped_call *call)
 {
     const struct call_type *type = &call->tap->type;
     if (!is_timed(type->class))
@@ -162,9 +181,12 @@ static void leave(const struct tapped_call *call)
     if (now - call->start >= WAITING_CALL_NS)
         note_waiting_call(call->tap, now - call->start);
     if (type->class == CALL_LAUNCH || type->class == CALL_GRAPH_LAUNCH)
-        RELAXED_SET(launches, RELAXED_GET(launches) + 1);
-    if (RELAXED_GET(best_mark) == MARK_NONE)
+        count_launch();
+    enum step_mark mark = RELAXED_GET(best_mark);
+    if (mark == MARK_NONE)
         follow_tokens(call, now);
+    else if (mark == MARK_OPTIMIZER && type->class == CALL_LAUNCH)
+        follow_kernels(call, now);
     errno = saved_errno;
 }
 
@@ -190,43 +212,35 @@ int64_t beats_current_start(void)
     return start;
 }
 
-/* The earlier half of what was heard may be start-up, so only the later half must be even. */
-static void find_anchor(void)
-{
-    static uint32_t tokens[HISTORY_TOKENS];
-    static size_t tried_count;
-    static int64_t ticks_with_work;
-    size_t count = history_count, length = (size_t)min64((int64_t)count, HISTORY_TOKENS);
-    ticks_with_work = count < tried_count ? 0 : ticks_with_work + (count > tried_count);
-    bool is_new = count != tried_count;
-    tried_count = count;
-    /* A program without a loop is looked at less and less often. */
-    if (!is_new || ticks_with_work % (ticks_with_work / 64 + 1))
-        return;
-    for (size_t i = 0; i < length; i++)
-        tokens[i] = RELAXED_GET(history[(count - length + i) % HISTORY_TOKENS]);
-    uint32_t token = anchor_choose(tokens + length / 2, length - length / 2,
-                                   ticks_with_work >= 5 * KERNEL_ANCHOR_SECONDS);
-    uint64_t steps_missed = 0;
-    for (size_t i = 0; i < length; i++)
-        steps_missed += tokens[i] == token;
-    if (!token || !steps_missed || best_mark != MARK_NONE)
-        return;
-    anchor_period = (int64_t)(length / steps_missed);
-    count_by(token, steps_missed);
-}
-
 void beats_learn(const struct pace *pace)
 {
     int64_t start = beats_current_start();
-    if (pace->fence)
+    if (pace->fence) {
         notable_call =
             pace->usual[MEASURE_LONGEST_CALL] + (pace->fence - pace->usual[MEASURE_DURATION]) / 4;
+        notable_launch = pace->usual[MEASURE_LAUNCHES] * 5 / 4 + 1;
+    }
+    capture_wants_optimizer_marks =
+        best_mark != MARK_RANGE && optimizer_end_needs_marks(&optimizer_end, launches);
     if (best_mark != MARK_NONE)
         return;
-    if (!anchor)
-        find_anchor();
-    else if (launches > LOST_STEPS * max64(anchor_period, LOST_STEPS) &&
-             capture_now() - start > LOST_SECONDS * SECOND)
-        count_by(0, 0);
+    if (!anchor) {
+        const struct found_loop *loop = loops_search();
+        if (loop && best_mark == MARK_NONE) {
+            anchor_period = loop->period;
+            count_by(loop->anchor, MARK_RANGE + loop->number, loop->steps);
+        }
+        return;
+    }
+    loops_count_steps();
+    if (launches > LOST_STEPS * max64(anchor_period, LOST_STEPS) &&
+        capture_now() - start > LOST_SECONDS * SECOND) {
+        count_by(0, 0, 0);
+        loops_begin_search();
+    }
+}
+
+bool beats_heard_a_launch(void)
+{
+    return launches > 0;
 }

@@ -23,5 +23,7 @@ bool beats_take(struct watched_step *step, struct step_source *source);
 int64_t beats_current_start(void);
 /* At each tick: looks for the call to count steps at, or for a new one if the old has stopped. */
 void beats_learn(const struct pace *pace);
+/* Since the last step, if there was any. */
+bool beats_heard_a_launch(void);
 
 #endif

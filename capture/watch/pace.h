@@ -26,6 +26,7 @@ struct watched_step {
     uint64_t index;
     const struct tap *longest_call;
     uint32_t longest_stack; /* or 0 */
+    uint32_t extra_stack;   /* of a launch that an ordinary step lacks, or 0 */
     uint32_t tid;
     bool is_traced; /* CUPTI slowed it */
 };

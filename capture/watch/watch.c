@@ -17,8 +17,9 @@
 
 enum {
     STANDSTILL_STEPS = 20,
-    STRETCH_PART = 200,      /* of the run so far, and at least a second */
-    MAX_SEARCH_TICKS = 300,  /* between two searches for new tables to tap */
+    STRETCH_PART = 200,     /* of the run so far, and at least a second */
+    MAX_SEARCH_TICKS = 300, /* between two searches for new tables to tap */
+    PAUSE_TICKS = 3,
     OUTSTANDING_EXCESS = 10, /* times the last kept step's, which is kept without credit */
     RECORD_BYTES = 24 * VARINT_MAX_BYTES,
 };
@@ -52,8 +53,9 @@ static void emit_slow_step(const struct slow_step *slow)
     record_stamp(&record, step->start, 0);
     for (size_t i = 0; i < COUNT_OF(values); i++)
         put_uint(&record, (uint64_t)values[i]);
-    if (step->longest_call)
-        put_bytes(&record, step->longest_call->type.name, step->longest_call->name_length);
+    const struct tap *longest = step->longest_call;
+    put_bytes(&record, longest ? longest->type.name : "", longest ? longest->name_length : 0);
+    put_uint(&record, step->extra_stack);
     capture_emit_lasting(&record);
 }
 
@@ -137,13 +139,18 @@ static void begin(void)
     standstill_begin();
 }
 
-static void search_for_tables(void)
+/* A library may look a function up at its first use, which often follows a pause to compile. */
+static void search_for_tables(bool has_worked, int64_t run_time)
 {
-    static uint64_t ticks, next;
+    static struct allowance restarts = {.credit = 8, .least_price = 600 * SECOND, .part = 50};
+    static int64_t ticks, next, idle_ticks;
+    if (has_worked && idle_ticks >= PAUSE_TICKS && allowance_take(&restarts, run_time))
+        ticks = next = 0;
+    idle_ticks = has_worked ? 0 : idle_ticks + 1;
     if (ticks++ < next)
         return;
     taps_place();
-    next = ticks + (uint64_t)min64((int64_t)ticks / 2, MAX_SEARCH_TICKS);
+    next = ticks + min64(ticks / 2, MAX_SEARCH_TICKS);
 }
 
 /* A server stands still whenever it has no request, so the looks at its threads are limited. */
@@ -163,11 +170,11 @@ static void tick(void)
 {
     static bool was_due;
     int64_t now = capture_now();
-    search_for_tables();
     take_steps();
     beats_learn(&pace);
     looks_ordinary_pause = pace.fence ? pace.fence - pace.usual[MEASURE_DURATION] : INT64_MAX;
     bool has_worked = follow_standstill(now - began);
+    search_for_tables(has_worked, now - began);
     /* The samples of a step's end may come just after it, so the next tick writes too. */
     bool is_due = must_write_held;
     if (is_due || was_due)
@@ -185,7 +192,7 @@ static void stop(void)
     pace_settle(&pace);
     end_stretch();
     detail_end();
-    if (!source.number)
+    if (!source.number && beats_heard_a_launch())
         capture_note("--watch found no steps in this process. Put an NVTX range named `step` "
                      "around one, or record without --watch");
     standstill_end(true);

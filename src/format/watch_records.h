@@ -20,7 +20,7 @@ enum watch_record {
     RECORD_STRETCH,
     /* @start duration, step, tid, usual duration, excess; the ordinary steps kept before it and
        their duration; time in calls and its usual; launches and their usual; the longest call's
-       duration, stack and "name" */
+       duration, stack and "name"; the stack of an extra launch */
     RECORD_SLOW_STEP,
     RECORD_DETAIL, /* @start duration, steps, tid: whole steps that were recorded in full */
 };

@@ -65,6 +65,8 @@ struct watched_slow_step {
     int64_t longest_call;
     uint32_t call_stack; /* these two are NONE and NO_STRING unless that call was unusually long */
     uint32_t call_name;
+    uint32_t extra_stack; /* of a launch that an ordinary step lacks, or NONE */
+    uint32_t reserved;
 };
 
 /* In a trace, each but the slow steps is ordered by process, and then by time. */

@@ -60,6 +60,18 @@ def assert_runs_free(job):
     wait_until(lambda: ask(job)[0] > steps)
 
 
+@both_ways
+def test_a_job_that_is_let_go_calls_the_driver_directly_again(tmp_path, prefix):
+    with job_of("plain", prefix) as job:
+        command = [GAPSCOPE, "attach", "--duration=100s", str(job.pid)]
+        with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as attaching:
+            try:
+                wait_until(lambda: ask(job, "taps")[1])
+            finally:
+                attaching.send_signal(signal.SIGINT)
+        wait_until(lambda: not ask(job, "taps")[1])
+
+
 def start_attaching(job, folder, *flags):
     command = [GAPSCOPE, "attach", *flags, str(job.pid)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}

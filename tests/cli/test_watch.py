@@ -2,8 +2,10 @@
 
 import json
 import subprocess
+import sys
 
 import fake
+import made_gaps as made
 import pytest
 from harness import ROOT, SHIM, gapscope, report
 from jobs import line_of
@@ -37,6 +39,37 @@ def test_slow_steps_are_kept_and_explained_though_most_kernels_are_not(tmp_path)
     screen = gapscope("report", run.trace).stdout
     assert len(screen.splitlines()) < 30
     assert f"Where: write_checkpoint ({line_of(SOURCE, 'checkpoint')})" in screen
+
+
+def test_an_evaluation_is_placed_at_its_launches(tmp_path):
+    result = report(watch(tmp_path, "evaluates", 700).trace)["watch"]
+    (slow,) = (step for step in result["slow_steps"] if step["difference"] == "more-work")
+    assert line_of(SOURCE, "evaluate") in slow["where"]
+
+
+def test_a_loop_in_the_start_up_is_not_counted_among_the_steps(tmp_path):
+    result = report(watch(tmp_path, "tuned", 3700).trace)["watch"]
+    (slow,) = (step for step in result["slow_steps"] if step["excess_ns"] > 250_000_000)
+    assert slow["index"] == pytest.approx(3500, abs=2)
+
+
+def test_a_loop_that_another_interrupts_is_counted_whole(tmp_path):
+    second, ms = 10**9, 10**6
+    loops = [(3, 0), (3, 100), (4, 0), (4, 100), (4, 200), (3, 200), (3, 300)]
+    stretches = [
+        made.record(95, second, first, 100, 10 * ms, 10 * ms, 0, 0, ms, loop, 1, at=i * second)
+        for i, (loop, first) in enumerate(loops)
+    ]
+    (tmp_path / "run.gaps").write_bytes(made.run(made.WORK, lasting=[*made.SYSTEM, *stretches]))
+    assert report(tmp_path / "run.gaps")["watch"]["steps"] == 400
+
+
+def test_a_process_that_launches_nothing_is_not_asked_for_steps(tmp_path):
+    code = "import ctypes; ctypes.CDLL('libcuda.so.1').cuInit(0)"
+    assert (
+        "found no steps"
+        not in fake.record(tmp_path, [sys.executable, "-c", code], "--watch").stderr
+    )
 
 
 def test_a_lasting_slowdown_has_its_time_and_its_kernel(tmp_path):

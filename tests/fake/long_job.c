@@ -44,6 +44,12 @@ static void write_checkpoint(void)
     usleep(300000); /* line: checkpoint */
 }
 
+static void evaluate(void)
+{
+    for (int batch = 0; batch < 1000; batch++)
+        fake_launch("score", stream, 300000); /* line: evaluate */
+}
+
 static void capture(void)
 {
     cudaGraph_t captured;
@@ -69,8 +75,10 @@ static void launch_untapped(void)
 static void step(long number)
 {
     bool is_slowed = is("slowdown") && number >= 1000;
-    if (is("slow_steps") && (number == 500 || number == 1300))
+    if ((is("slow_steps") && (number == 500 || number == 1300)) || (is("tuned") && number == 3500))
         write_checkpoint();
+    if (is("evaluates") && number == 500)
+        evaluate();
     if (!only_replays() && !is("ahead"))
         load_batch(MILLISECOND);
     if (only_replays() || is("capturing"))
@@ -93,6 +101,16 @@ static void step(long number)
         capture();
 }
 
+/* A loop of its own, with a slow round, as a compiler's trials are. */
+static void tune(void)
+{
+    for (int round = 0; round < 800; round++) {
+        usleep(round == 700 ? 300000 : 1000);
+        fake_launch("candidate", stream, 10000);
+        cudaDeviceSynchronize();
+    }
+}
+
 static void *launch_beside(void *unused)
 {
     cudaStream_t own;
@@ -108,13 +126,21 @@ static void *launch_beside(void *unused)
     return unused;
 }
 
+/* Out of line, so that the address is read from the program's table each time. */
+static __attribute__((noinline)) bool is_tapped(void)
+{
+    Dl_info place;
+    return dladdr((void *)cuLaunchKernel, &place) && !strstr(place.dli_fname, "libcuda");
+}
+
 static void *answer(void *unused)
 {
     for (char line[64]; fgets(line, sizeof line, stdin);) {
         void *cupti = dlopen("libcupti.so.13", RTLD_LAZY | RTLD_NOLOAD);
         bool (*is_in)(void) = cupti ? dlsym(cupti, "fake_cupti_is_in") : NULL;
         is_to_hang |= strcmp(line, "hang\n") == 0;
-        printf("%ld %s\n", (long)steps, is_in && is_in() ? "traced" : "free");
+        bool is_traced = strcmp(line, "taps\n") == 0 ? is_tapped() : is_in && is_in();
+        printf("%ld %s\n", (long)steps, is_traced ? "traced" : "free");
         fflush(stdout);
     }
     is_ending = true;
@@ -155,6 +181,8 @@ int main(int argc, char **argv)
         _exit(prctl(PR_SET_PDEATHSIG, 9) + pause());
     puts("ready");
     fflush(stdout);
+    if (is("tuned"))
+        tune();
     if (is("persistent"))
         fake_launch("persistent", NULL, AN_HOUR);
     if (is("restless"))

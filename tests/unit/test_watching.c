@@ -3,7 +3,8 @@
 
 #include "capture/output/held_events.h"
 #include "capture/watch/allowance.h"
-#include "capture/watch/anchor.h"
+#include "capture/watch/loops.h"
+#include "capture/watch/optimizer_end.h"
 #include "capture/watch/pace.h"
 #include "format/watch_records.h"
 
@@ -71,6 +72,88 @@ TEST(a_kernel_is_the_last_resort_and_uploads_alone_are_no_loop)
     for (token_count = 0; token_count < 400; add_token(2, TOKEN_SYNC))
         add_token(1, TOKEN_COPY);
     assert_int_equal(anchor_choose(tokens, token_count, true), 0);
+}
+
+/* Each step has a kernel, a copy and a sync, all of its own kind. */
+static const struct found_loop *run_loop(uint64_t kind, int steps)
+{
+    loops_begin_search();
+    for (int step = 0; step < steps; step++) {
+        loops_hear(make_token(kind, TOKEN_KERNEL));
+        loops_hear(make_token(kind, TOKEN_COPY));
+        loops_hear(make_token(kind, TOKEN_SYNC));
+    }
+    return loops_search();
+}
+
+TEST(a_loop_that_comes_back_keeps_its_number_and_its_count)
+{
+    assert_null(run_loop(1, 3));
+    struct found_loop training = *run_loop(1, 100);
+    assert_int_equal(training.steps, 103);
+    const struct found_loop *evaluation = run_loop(2, 40);
+    assert_int_equal(evaluation->steps, 40);
+    assert_int_not_equal(evaluation->number, training.number);
+    const struct found_loop *again = run_loop(1, 30);
+    assert_int_equal(again->steps, 133);
+    assert_int_equal(again->number, training.number);
+}
+
+TEST(steps_are_counted_from_before_their_sync_was_heard)
+{
+    for (int step = 0; step < 250; step++) {
+        if (step == 200)
+            loops_begin_search();
+        for (uint64_t kernel = 10; kernel < 15; kernel++)
+            loops_hear(make_token(kernel, TOKEN_KERNEL));
+        if (step >= 200)
+            loops_hear(make_token(10, TOKEN_SYNC));
+        loops_count_steps();
+    }
+    loops_hear(make_token(10, TOKEN_KERNEL));
+    assert_int_equal(loops_search()->steps, 250);
+}
+
+/* Each letter is a launch. Returns how many steps were counted. */
+static int64_t play_steps(struct optimizer_end *end, const char *step, int count)
+{
+    static int64_t launches;
+    int64_t ends = 0;
+    while (count-- > 0) {
+        int64_t before = ends;
+        for (const char *token = step; *token; token++) {
+            if (optimizer_end_hear(end, (uint32_t)*token, ++launches)) {
+                ends++;
+                launches = 0;
+            }
+        }
+        if (ends == before && optimizer_end_needs_marks(end, launches)) {
+            ends += optimizer_end_mark(end, (uint32_t)step[strlen(step) - 1], launches);
+            launches = 0;
+        }
+    }
+    return ends;
+}
+
+TEST(the_optimizers_last_kernel_counts_steps_as_its_callback_did)
+{
+    struct optimizer_end end = {0};
+    assert_int_equal(play_steps(&end, "fffffbbbbbbbbbbbxyy", 100), 100);
+    assert_true(optimizer_end_is_learnt(&end));
+    assert_int_equal(play_steps(&end, "ffbbbffbbbffbbbffbbbxyxyxy", 10), 10);
+    assert_int_equal(optimizer_end_mark(&end, 'y', 4), 0);
+    assert_int_equal(play_steps(&end, "fffffbbbbbbbbbbbxzz", 100), 100);
+    assert_true(optimizer_end_is_learnt(&end));
+}
+
+TEST(a_kernel_that_the_model_has_too_or_that_changes_does_not_stand_in)
+{
+    struct optimizer_end end = {0};
+    assert_int_equal(play_steps(&end, "ffyffbbbbbbbbxy", 100), 100);
+    assert_false(optimizer_end_is_learnt(&end));
+    for (int step = 0; step < 100; step++)
+        assert_int_equal(play_steps(&end, step % 2 ? "ffffbbbbg" : "ffffbbbbd", 1), 1);
+    assert_false(optimizer_end_is_learnt(&end));
 }
 
 static struct pace pace;
@@ -193,6 +276,10 @@ int main(void)
         cmocka_unit_test(the_anchor_is_the_steps_sync_and_not_a_layers_or_a_loggers),
         cmocka_unit_test(a_graph_counts_steps_that_sync_seldom),
         cmocka_unit_test(a_kernel_is_the_last_resort_and_uploads_alone_are_no_loop),
+        cmocka_unit_test(a_loop_that_comes_back_keeps_its_number_and_its_count),
+        cmocka_unit_test(steps_are_counted_from_before_their_sync_was_heard),
+        cmocka_unit_test(the_optimizers_last_kernel_counts_steps_as_its_callback_did),
+        cmocka_unit_test(a_kernel_that_the_model_has_too_or_that_changes_does_not_stand_in),
         cmocka_unit_test(a_slow_step_is_kept_with_the_steps_before_it),
         cmocka_unit_test(a_wait_that_the_next_steps_make_up_for_is_not_slow),
         cmocka_unit_test(steps_that_take_turns_and_traced_steps_are_not_slow),

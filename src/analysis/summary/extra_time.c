@@ -192,7 +192,9 @@ struct extra_time extra_time_of_step(const struct trace *trace, const struct dia
     if (blame_a_reason(&contrast, &extra))
         return extra;
     if (blame_launches(&contrast, slow->launches, slow->usual_launches, &extra))
-        extra.stack = typical_stack(trace, slow->own.thread, slow->own.start, slow->own.end);
+        extra.stack = slow->extra_stack != NONE
+                          ? slow->extra_stack
+                          : typical_stack(trace, slow->own.thread, slow->own.start, slow->own.end);
     else if (!blame_calls(&contrast, slow, &extra))
         blame_a_line(&contrast, &extra);
     return extra;

@@ -1,9 +1,12 @@
 #include "analysis/summary/watched_run.h"
 
 #include "base/bisect.h"
+#include "base/error.h"
+#include "base/intern.h"
 #include "base/sort.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     CHANGE_PERCENT = 15,
@@ -12,27 +15,37 @@ enum {
     REMEMBERED_STRETCHES = 64, /* of a level, to judge the next by */
 };
 
-/* Consecutive stretches of one loop. */
+/* Of one loop, by time. */
 struct stretches {
     const struct watched_stretch *at;
     size_t count;
 };
 
-static struct stretches main_stretches(const struct trace *trace)
+static bool are_of_one_loop(const struct watched_stretch *a, const struct watched_stretch *b)
 {
-    const struct watched_stretch *all = trace->watch.stretches.at;
-    struct stretches best = {all, 0};
-    int64_t longest = -1;
-    for (size_t first = 0, stop = 0; first < trace->watch.stretches.count; first = stop) {
-        while (stop < trace->watch.stretches.count && all[stop].process == all[first].process &&
-               all[stop].loop == all[first].loop)
-            stop++;
-        int64_t length = max64(all[stop - 1].end - all[first].start, 0);
-        if (length - length / 10 > longest) {
-            longest = length;
-            best = (struct stretches){&all[first], stop - first};
+    return a->process == b->process && a->loop == b->loop;
+}
+
+/* The first of the loop that covers the most time. A program may leave a loop and come back. */
+static const struct watched_stretch *main_stretch(const struct trace *trace)
+{
+    const struct watched_stretch *all = trace->watch.stretches.at, *best = all;
+    size_t count = trace->watch.stretches.count;
+    int64_t *lengths = xcalloc(count, sizeof *lengths), longest = -1;
+    struct pair_map firsts = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t *first = pair_map_slot(&firsts, all[i].process, all[i].loop);
+        *first = *first == NONE ? i : *first;
+        lengths[*first] = add_saturating(lengths[*first], max64(all[i].end - all[i].start, 0));
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (lengths[i] - lengths[i] / 10 > longest) {
+            longest = lengths[i];
+            best = &all[i];
         }
     }
+    pair_map_free(&firsts);
+    free(lengths);
     return best;
 }
 
@@ -220,11 +233,27 @@ static bool is_same_moment(const struct watched_slow_step *a, const struct watch
                min64(a->excess, b->excess) / 2;
 }
 
+/* Such as a compiler's trials, which would otherwise pass for the program's first steps. */
+static bool is_of_another_loop(const struct trace *trace, const struct watched_stretch *main,
+                               const struct watched_slow_step *step)
+{
+    const struct watched_stretch *all = trace->watch.stretches.at;
+    size_t count = trace->watch.stretches.count;
+    int64_t time = step->own.start;
+    size_t at = BISECT(i, 0, count,
+                       all[i].process < main->process ||
+                           (all[i].process == main->process && all[i].end <= time));
+    return at < count && all[at].process == main->process && all[at].start <= time &&
+           all[at].loop != main->loop;
+}
+
 static void find_slow_moments(const struct trace *trace, const struct diagnosis *diagnosis,
-                              struct watched_run *run)
+                              const struct watched_stretch *main, struct watched_run *run)
 {
     for (size_t i = 0; i < trace->watch.slow_steps.count; i++) {
         const struct watched_slow_step *step = &trace->watch.slow_steps.at[i];
+        if (is_of_another_loop(trace, main, step))
+            continue;
         struct slow_moment moment = {step, extra_time_of_step(trace, diagnosis, step)};
         uint32_t level = level_begun_by(run, step);
         if (level != NONE)
@@ -240,7 +269,14 @@ static void find_slow_moments(const struct trace *trace, const struct diagnosis 
 struct watched_run summarise_watched_run(const struct trace *trace,
                                          const struct diagnosis *diagnosis)
 {
-    struct stretches all = main_stretches(trace);
+    const struct watched_stretch *main = main_stretch(trace);
+    VEC(struct watched_stretch) own = {0};
+    vec_push(&own, *main);
+    for (const struct watched_stretch *later = main + 1;
+         later <= &vec_last(&trace->watch.stretches); later++)
+        if (are_of_one_loop(later, main))
+            vec_push(&own, *later);
+    struct stretches all = {own.at, own.count};
     struct pace_level whole = level_of(all);
     struct watched_run run = {.process = all.at[0].process,
                               .stack = all.at[0].stack,
@@ -252,7 +288,8 @@ struct watched_run summarise_watched_run(const struct trace *trace,
         run.slow_excess = add_saturating(run.slow_excess, all.at[i].slow_excess);
     }
     find_levels(trace, diagnosis, all, &run);
-    find_slow_moments(trace, diagnosis, &run);
+    find_slow_moments(trace, diagnosis, main, &run);
+    vec_free(&own);
     double time = (double)run.slow_excess;
     for (size_t i = 0; i < run.levels.count; i++)
         time += (double)run.levels.at[i].step_time * (double)run.levels.at[i].steps;

@@ -127,6 +127,7 @@ static void read_slow_step(struct gaps_process *process, struct fields *fields)
         *values[i] = get_value(fields);
     slow.call_stack = gaps_stack(process, get_uint(fields));
     slow.call_name = gaps_string(process, get_bytes(fields));
+    slow.extra_stack = gaps_stack(process, get_uint(fields));
     vec_push(&tables_of(process)->slow_steps, slow);
 }
 
