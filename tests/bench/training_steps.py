@@ -1,9 +1,11 @@
 """For overhead.py: runs as many training steps as each line asks, and answers in seconds each."""
 
+import contextlib
 import os
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import torch
 
@@ -38,6 +40,20 @@ def graph_replay() -> Callable[[], float]:
     return step
 
 
+CORES = sorted(os.sched_getaffinity(0))
+
+
+def pin(is_on: bool) -> float:
+    """Cores differ in speed, so processes that take turns can be given the same two."""
+    for task in Path("/proc/self/task").iterdir():
+        with contextlib.suppress(OSError):
+            runs_backward = (task / "comm").read_text().startswith("pt_autograd")
+            if runs_backward or int(task.name) == os.getpid():
+                own = [CORES[(len(CORES) // 2 + 2 * runs_backward) % len(CORES)]]
+                os.sched_setaffinity(int(task.name), own if is_on else CORES)
+    return 0.0
+
+
 WORKLOADS: dict[str, Callable[[], Callable[[], float]]] = {
     "launch-bound": lambda: training_step(256, 8, 64),
     "gpu-bound": lambda: training_step(1024, 32, 512),
@@ -48,6 +64,7 @@ WORKLOADS: dict[str, Callable[[], Callable[[], float]]] = {
 def main() -> None:
     names = os.environ.get("WORKLOADS", "launch-bound,gpu-bound").split(",")
     steps = {name: WORKLOADS[name]() for name in names}
+    steps |= {"pin": lambda: pin(True), "unpin": lambda: pin(False)}
     if os.environ.get("WITH_TORCH_PROFILER"):
         profiler = torch.profiler.profile()
         profiler.start()
