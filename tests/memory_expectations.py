@@ -33,7 +33,8 @@ def assert_exactly_the_planted_races(result, source):
     found = stream_races(result)
     sides = [(each["stream_race"]["earlier"], each["stream_race"]["later"]) for each in found]
     assert {(place(first["where"]), place(second["where"])) for first, second in sides} == planted
-    assert all(first["stream"] != second["stream"] for first, second in sides)
+    for first, second in sides:
+        assert (first["stream"], first["branch"]) != (second["stream"], second["branch"])
     assert {finding["severity"] for finding in found} == {"error"}
 
 

@@ -146,7 +146,7 @@ void draw_header(const struct viewer *viewer, struct canvas *canvas)
         add_phrase(&header, ESSENTIAL, BANNER, " times distorted by the check  ");
     else if (document)
         add_device(&header, viewer, selected_device(viewer));
-    if (document && document->stands_still)
+    if (document && document->diagnosis->totals.stands_still)
         add_phrase(&header, ESSENTIAL, ON(COLOR_RED_BAR), " not launching ");
     else if (findings_document(viewer))
         add_verdict(&header, viewer);

@@ -27,6 +27,7 @@ void step_free(struct step *step)
         free((char *)step->work.kernel.name);
     footprint_free(&step->allocated);
     footprint_free(&step->footprint);
+    graph_free(&step->graph);
     free(step);
 }
 

@@ -23,12 +23,13 @@ struct step {
     bool is_collective; /* which orders GPUs through memory, and so is not looked at */
     bool may_poll;
     bool has_array;
-    bool has_branches;
+    bool may_skip_nodes;
     CUfunction function;
     uint32_t shared_bytes;
     struct guesses guesses;
     struct ticket ticket;
     struct footprint footprint;
+    struct graph graph; /* of a launch whose nodes are told apart */
     int64_t submitted;
     int64_t returned;
     uint32_t correlation;

@@ -8,19 +8,33 @@
 #include "format/sync_check_records.h"
 
 enum coverage { WHOLLY, PARTLY, NOT_AT_ALL, COVERAGES };
-enum { KNOWN_FLAGS = 1024, FLAGS_LOOKED_AT = 16 };
+enum { KNOWN_FLAGS = 1024, FLAGS_LOOKED_AT = 16, NAME_BYTES = 4096 };
 
 static struct race_finder finder;
 static _Atomic uint64_t counts[COVERAGES];
 static const char *graph_doubt; /* a call that may have put a wait or a signal into a graph */
 static bool saw_collective;
+static const struct step *graph_launch; /* while its nodes are being checked */
+
+/* A node whose own call is not known has the launch's. */
+static struct call_mark call_of(const struct checked_operation *operation)
+{
+    return graph_launch && !operation->call.tid ? graph_launch->call.mark : operation->call;
+}
+
+static void put_node(struct record *record, const struct checked_operation *node)
+{
+    put_uint(record, node->stream_id);
+    const char *name = node->name ? node->name : "";
+    put_bytes(record, name, strnlen(name, NAME_BYTES));
+}
 
 static void put_side(struct record *record, const struct checked_operation *operation,
                      enum access_kind kind)
 {
     _Static_assert((int)ACCESS_ATOMIC == STORED_ATOMIC && (int)ACCESS_READ == STORED_READ, "");
-    records_put_call(record, operation->call);
-    put_uint(record, operation->stream_id);
+    records_put_call(record, call_of(operation));
+    put_uint(record, graph_launch ? graph_launch->ticket.lane->id : operation->stream_id);
     put_uint(record, kind);
 }
 
@@ -31,8 +45,8 @@ static void emit_race(const struct stream_race *race)
     const char *doubt = earlier->doubt ? earlier->doubt : later->doubt;
     if (saw_collective && earlier->stream.context != later->stream.context)
         doubt = "an NCCL collective";
-    RECORD(record, RECORD_STREAM_RACE, 512);
-    record_stamp(&record, later->call.time, 0);
+    RECORD(record, RECORD_STREAM_RACE, 512 + 2 * NAME_BYTES);
+    record_stamp(&record, call_of(later).time, 0);
     put_uint(&record, (race->work_followed ? STORED_RACE_WORK_FOLLOWED : 0) |
                           (is_guess ? STORED_RACE_GUESSED : 0));
     put_uint(&record, race->conflict.bytes.from);
@@ -41,6 +55,10 @@ static void emit_race(const struct stream_race *race)
     put_side(&record, earlier, race->conflict.kinds[0]);
     records_put_call(&record, race->event);
     put_text(&record, doubt);
+    if (graph_launch) {
+        put_node(&record, later);
+        put_node(&record, earlier);
+    }
     capture_emit(&record);
 }
 
@@ -133,16 +151,36 @@ static void add_guesses(struct step *step, uint32_t changed)
                                                   .is_guess = true});
 }
 
+static void emit_flag_of_graph(uint32_t branch, uint32_t other)
+{
+    (void)branch, (void)other;
+    emit_flag(graph_launch->ticket.lane->id, graph_launch->ticket.lane->id);
+}
+
+static void check_nodes(struct step *step)
+{
+    static struct race_finder of_nodes;
+    of_nodes.on_race = emit_race;
+    of_nodes.on_flag = emit_flag_of_graph;
+    for (size_t i = 0; i < step->graph.count; i++)
+        step->graph.nodes[i].operation.doubt = graph_doubt;
+    graph_launch = step;
+    graph_find_races(&step->graph, &of_nodes);
+    graph_launch = NULL;
+}
+
 static void check_operation(struct step *step)
 {
     struct operation_result result = {0};
     if (step->ticket.memory)
-        result = ticket_redeem(&step->ticket, &step->footprint);
+        result = ticket_redeem(&step->ticket, &step->footprint, &step->graph);
     if (result.serial && step->work.kind)
         draw(step, &result);
     bool is_graph = step->call.role == ROLE_GRAPH_LAUNCH;
     saw_collective |= step->is_collective;
 
+    if (step->graph.count && !step->is_collective)
+        check_nodes(step);
     /* CUDA runs the launches of one graph in turn, in whichever streams they are. */
     if (is_graph)
         follow_as(step, ROLE_STREAM_WAIT_EVENT);
@@ -161,7 +199,7 @@ static void check_operation(struct step *step)
     bool signals = step->may_poll && may_signal_the_host(&step->footprint);
     races_add(&finder, (struct checked_operation){step->call.stream, step->ticket.lane->id,
                                                   step->call.mark, step->footprint, step->may_poll,
-                                                  step->ticket.lane->doubt, false});
+                                                  step->ticket.lane->doubt, false, NULL});
     step->footprint = (struct footprint){0};
     if (signals)
         races_doubt(&finder, &step->call.stream, "a word that a kernel wrote to host memory");
@@ -178,7 +216,7 @@ void checker_take(struct step *step)
     enum call_role role = step->call.role;
     if (step->has_failed) {
         if (step->ticket.memory)
-            ticket_redeem(&step->ticket, &step->footprint);
+            ticket_redeem(&step->ticket, &step->footprint, &step->graph);
         return;
     }
     const struct run_list *allocated = &step->allocated.runs[ACCESS_WRITE];

@@ -91,8 +91,9 @@ static __device__ void collect_slot(scratch *table, uint32_t slot, run_ring *rin
         table->is_partial = true;
     if (lane < count && first + lane < room)
         ring->runs[(table->runs_written + first + lane) % RING_RUNS] = {
-            key / ACCESS_KINDS * GRANULE_BYTES + edges[0][lane], edges[1][lane] - edges[0][lane],
-            (uint32_t)(key % ACCESS_KINDS)};
+            key % (1ULL << TAG_SHIFT) / ACCESS_KINDS * GRANULE_BYTES + edges[0][lane],
+            edges[1][lane] - edges[0][lane], (uint16_t)(key % ACCESS_KINDS),
+            (uint16_t)(key >> TAG_SHIFT)};
     __syncwarp();
 }
 

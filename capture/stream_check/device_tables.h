@@ -15,7 +15,15 @@ enum {
     COLLECT_THREADS = 256,
     MAX_GUESSES = 12,
     GUESSED_BYTES = 16,
+    /*
+     * The nodes of a graph cannot be given a table each. With this bit in the table's address, they
+     * put the tag of their grid in its keys.
+     */
+    TAGS_GRIDS = 1,
+    TAG_SHIFT = 48,
 };
+
+#define GRID_TAG(grid_id) ((uint16_t)((grid_id) | 0x8000))
 
 /* Places that a kernel may touch unseen. It counts as writing those whose bytes change. */
 struct guesses {
@@ -25,7 +33,7 @@ struct guesses {
 
 /* In device memory, one for each stream: a bit for each byte that the running kernel touches. */
 struct scratch {
-    unsigned long long keys[SCRATCH_SLOTS]; /* granule * ACCESS_KINDS + kind, or 0 */
+    unsigned long long keys[SCRATCH_SLOTS]; /* the tag over granule * ACCESS_KINDS + kind, or 0 */
     uint32_t bits[SCRATCH_SLOTS][GRANULE_WORDS];
     struct guesses guesses;
     uint64_t guessed_digests[MAX_GUESSES]; /* of their bytes before the kernel */
@@ -39,7 +47,8 @@ struct scratch {
 struct access_run {
     uint64_t address;
     uint32_t bytes;
-    uint32_t kind; /* enum access_kind */
+    uint16_t kind; /* enum access_kind */
+    uint16_t tag;  /* of its grid, or 0 */
 };
 
 /* In host memory, one for each stream. */

@@ -3,11 +3,10 @@
 #define GAPSCOPE_CAPTURE_STREAM_CHECK_FOOTPRINT_H
 
 #include "capture/stream_check/device_tables.h"
+#include "format/sync_check_records.h"
 
 #include <stdbool.h>
 #include <stddef.h>
-
-enum { FLAG_BYTES = 8 }; /* a run that is no longer may be a flag that a kernel polls */
 
 struct byte_run {
     uint64_t from;

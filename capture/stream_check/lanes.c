@@ -267,7 +267,8 @@ bool ticket_is_ready(const struct ticket *ticket)
     return __atomic_load_n(&result->serial, __ATOMIC_ACQUIRE) == ticket->serial;
 }
 
-struct operation_result ticket_redeem(const struct ticket *ticket, struct footprint *footprint)
+struct operation_result ticket_redeem(const struct ticket *ticket, struct footprint *footprint,
+                                      struct graph *graph)
 {
     struct lane_memory *memory = ticket->memory;
     struct operation_result result = {0};
@@ -277,10 +278,16 @@ struct operation_result ticket_redeem(const struct ticket *ticket, struct footpr
         memory->lost_a_ticket = true;
     if (result.serial && ticket->scratch) {
         struct run_ring *ring = &memory->tables->ring;
+        struct graph_node *node = NULL;
         for (uint32_t i = 0; i < result.run_count; i++) {
             struct access_run run = ring->runs[(result.first_run + i) % RING_RUNS];
-            footprint_add(footprint, (struct byte_run){run.address, run.address + run.bytes},
-                          run.kind % ACCESS_KINDS);
+            struct byte_run bytes = {run.address, run.address + run.bytes};
+            footprint_add(footprint, bytes, run.kind % ACCESS_KINDS);
+            if (run.tag && (!node || node->tag != run.tag))
+                node = graph_find_tag(graph, run.tag);
+            if (run.tag && node)
+                footprint_add(&node->operation.footprint, bytes, run.kind % ACCESS_KINDS);
+            footprint->is_partial |= run.tag && !node;
         }
         footprint->is_partial |= result.is_partial;
         __atomic_store_n(&ring->runs_read, result.first_run + result.run_count, __ATOMIC_RELEASE);

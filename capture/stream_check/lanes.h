@@ -3,7 +3,7 @@
 #define GAPSCOPE_CAPTURE_STREAM_CHECK_LANES_H
 
 #include "capture/core/feature.h"
-#include "capture/stream_check/footprint.h"
+#include "capture/stream_check/graph.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -57,6 +57,7 @@ void lane_end(struct ticket *ticket, CUstream stream);
 /* On the checker's thread, in the order of the lane's kernels. */
 bool ticket_is_ready(const struct ticket *ticket);
 /* Gives the ticket up. If it is ready, this adds its runs and returns its result; else zeros. */
-struct operation_result ticket_redeem(const struct ticket *ticket, struct footprint *footprint);
+struct operation_result ticket_redeem(const struct ticket *ticket, struct footprint *footprint,
+                                      struct graph *graph);
 
 #endif

@@ -7,6 +7,12 @@ libgapscope_so_SOURCES += \
     capture/stream_check/device_tables.h \
     capture/stream_check/footprint.c \
     capture/stream_check/footprint.h \
+    capture/stream_check/graph.c \
+    capture/stream_check/graph.h \
+    capture/stream_check/graph_launches.c \
+    capture/stream_check/graph_launches.h \
+    capture/stream_check/graph_queries.c \
+    capture/stream_check/graph_queries.h \
     capture/stream_check/lanes.c \
     capture/stream_check/lanes.h \
     capture/stream_check/races.c \
@@ -22,11 +28,11 @@ nodist_libgapscope_so_SOURCES = capture/stream_check/gpu_code.c
 nodist_tests_fake_libgapscope_tsan_so_SOURCES = capture/stream_check/gpu_code.c
 
 # Not under the real library's name, so that only a test that asks for it gets it.
-check_PROGRAMS += tests/fake/libfake-sanitizer.so tests/fake/stream_scenes
-tests_fake_libfake_sanitizer_so_CFLAGS = $(FAKE_CFLAGS)
-tests_fake_libfake_sanitizer_so_LDFLAGS = $(FAKE_LINK)
-tests_fake_libfake_sanitizer_so_LDADD = tests/fake/libcuda.so.1
-tests_fake_libfake_sanitizer_so_SOURCES = tests/fake/sanitizer.c
+check_PROGRAMS += tests/fake/libsanitizer-fake.so tests/fake/stream_scenes
+tests_fake_libsanitizer_fake_so_CFLAGS = $(FAKE_CFLAGS)
+tests_fake_libsanitizer_fake_so_LDFLAGS = $(FAKE_LINK)
+tests_fake_libsanitizer_fake_so_LDADD = tests/fake/libcuda.so.1
+tests_fake_libsanitizer_fake_so_SOURCES = tests/fake/sanitizer.c
 tests_fake_stream_scenes_CFLAGS = $(WARNINGS) -g -fno-inline -fno-optimize-sibling-calls
 tests_fake_stream_scenes_LDADD = $(FAKE_CUDA) -lpthread
 else
@@ -49,6 +55,7 @@ capture/stream_check/gpu_code.c: $(GPU_CODE) capture/stream_check/device_tables.
 check_PROGRAMS += tests/unit/test_stream_races
 tests_unit_test_stream_races_SOURCES = \
     capture/stream_check/footprint.c \
+    capture/stream_check/graph.c \
     capture/stream_check/races.c \
     capture/sync_check/order.c \
     capture/sync_check/ordering_calls.c \

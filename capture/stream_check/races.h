@@ -16,6 +16,7 @@ struct checked_operation {
     bool may_poll;              /* it is a kernel that could wait for a flag in memory */
     const char *doubt;          /* what may order it in a way that is not followed, or NULL */
     bool is_guess;              /* its footprint is */
+    char *name;                 /* of a graph's node, whose call does not tell it; or NULL */
 };
 
 struct stream_race {

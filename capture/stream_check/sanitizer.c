@@ -5,6 +5,7 @@
 #include "capture/core/threads.h"
 #include "capture/output/identity.h"
 #include "capture/stream_check/checker.h"
+#include "capture/stream_check/graph_launches.h"
 #include "capture/stream_check/submissions.h"
 #include "cuda/python_packages.h"
 
@@ -114,30 +115,45 @@ static void on_resource(Sanitizer_CallbackId cbid, const void *data)
 }
 
 /* A patched kernel that is given no table notes nothing. */
-static void give_table(const Sanitizer_LaunchData *launch, struct step *step)
+static void give_table(const Sanitizer_LaunchData *launch, struct step *step, bool tags_grids)
 {
     CUdeviceptr table = step && !step->is_collective ? step->ticket.scratch : 0;
+    table |= table && tags_grids ? TAGS_GRIDS : 0;
     if (api.sanitizerSetLaunchCallbackData(launch->hLaunch, launch->function, launch->hStream,
                                            (void *)table) != SANITIZER_SUCCESS &&
         step)
         step->footprint.is_partial = true;
 }
 
-static void on_launch(const Sanitizer_LaunchData *launch, struct step *step)
+static void on_launch(const Sanitizer_LaunchData *launch, struct step *step, bool tags_grids)
 {
     if (step && step->runs_kernels)
         submission_add_kernel(step, launch);
     else if (!step && capture_is_recording())
         checker_note_unseen_launch();
-    give_table(launch, step);
+    give_table(launch, step, tags_grids);
 }
 
 static void on_node(const Sanitizer_GraphNodeLaunchData *node, struct step *step)
 {
-    if (node->nodeType == CU_GRAPH_NODE_TYPE_KERNEL)
-        on_launch(&node->launchData, step);
-    else if (step)
-        submission_add_node(step, node);
+    const Sanitizer_LaunchData *kernel =
+        node->nodeType == CU_GRAPH_NODE_TYPE_KERNEL ? &node->launchData : NULL;
+    struct checked_operation *apart = graphs_launch_node(node->node, kernel);
+    if (kernel)
+        on_launch(kernel, step, apart);
+    if (step)
+        submission_add_node(step, node, apart);
+}
+
+static void on_graph(Sanitizer_CallbackId cbid, const void *data, struct step *step)
+{
+    const Sanitizer_GraphExecData *instance = data;
+    if (cbid == SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN)
+        on_node(data, step);
+    else if (cbid == SANITIZER_CBID_GRAPHS_GRAPHEXEC_CREATED && !instance->isDeviceLaunch)
+        graphs_note_instance(instance->graph, instance->graphExec);
+    else if (cbid == SANITIZER_CBID_GRAPHS_GRAPHEXEC_DESTROYING)
+        graphs_forget_instance(instance->graphExec);
 }
 
 static void on_work(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId cbid, const void *data)
@@ -146,10 +162,9 @@ static void on_work(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId cbid, 
     if (domain == SANITIZER_CB_DOMAIN_RESOURCE)
         on_resource(cbid, data);
     else if (domain == SANITIZER_CB_DOMAIN_LAUNCH && cbid == SANITIZER_CBID_LAUNCH_BEGIN)
-        on_launch(data, step);
-    else if (domain == SANITIZER_CB_DOMAIN_GRAPHS &&
-             cbid == SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN)
-        on_node(data, step);
+        on_launch(data, step, false);
+    else if (domain == SANITIZER_CB_DOMAIN_GRAPHS)
+        on_graph(cbid, data, step);
     else if (domain == SANITIZER_CB_DOMAIN_MEMCPY && step && !step->runs_kernels)
         submission_add_copy(step, data);
     else if (domain == SANITIZER_CB_DOMAIN_MEMSET && step && !step->runs_kernels)

@@ -3,6 +3,8 @@
 #include "capture/cupti/activity_records.h"
 #include "capture/cupti/api_calls.h"
 #include "capture/stream_check/checker.h"
+#include "capture/stream_check/graph_launches.h"
+#include "capture/stream_check/graph_queries.h"
 #include "capture/stream_check/sanitizer.h"
 #include "capture/stream_check/submissions.h"
 #include "capture/stream_check/tensor_maps.h"
@@ -57,6 +59,7 @@ static CUptiResult number_stream(CUcontext context, CUstream stream, uint8_t per
 
 static void begin(void)
 {
+    graph_queries_start();
     is_on = backlog_start();
     if (!is_on)
         capture_warn("races between streams are not being checked: no thread could be started");
@@ -81,8 +84,10 @@ static void begin_operation(struct step *step, const struct call *call,
                       decoded->destination.type == CU_MEMORYTYPE_ARRAY ||
                       strstr(call->type->name, "Ato") || strstr(call->type->name, "toA");
     step->correlation = sanitizer_correlation();
-    if (class == CALL_GRAPH_LAUNCH)
+    if (class == CALL_GRAPH_LAUNCH) {
         step->work.kind = CUPTI_ACTIVITY_KIND_GRAPH_TRACE;
+        graphs_begin_launch(step, decoded->object);
+    }
     if (class == CALL_LAUNCH) {
         struct kernel_launch launch = kernel_launch_decode(call->type->name, call->params);
         step->shared_bytes = launch.config.sharedMemBytes;
@@ -178,7 +183,11 @@ static void note_allocation(struct step *step, const struct call *call)
 static void call_exit(struct call *call)
 {
     struct step *step = current.step;
-    if (current.depth == 0 || --current.depth > 0 || !step)
+    if (current.depth == 0 || --current.depth > 0)
+        return;
+    if (is_on && call->result == CUDA_SUCCESS)
+        graphs_follow(call);
+    if (!step)
         return;
     current.step = step_being_submitted = NULL;
     struct lane *locked = step->runs_kernels ? step->ticket.lane : NULL;
@@ -186,6 +195,8 @@ static void call_exit(struct call *call)
     if (step->is_operation) {
         lane_end(&step->ticket, current.stream);
         submission_finish(step);
+        if (call->type->class == CALL_GRAPH_LAUNCH)
+            graphs_end_launch(step);
     }
     if (step->is_operation || step->call.role == ROLE_RECORD_EVENT)
         step->call.mark = call_mark_of(call, true);

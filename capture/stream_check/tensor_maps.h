@@ -1,6 +1,7 @@
 /*
- * The Sanitizer API does not see copies through a tensor map, which is how cuBLAS and cuDNN move
- * their data from Hopper on. So we guess: a kernel that is given a map touches its first bytes.
+ * The Sanitizer API does not see stores through a tensor map, nor loads before CUDA 13.3. That is
+ * how cuBLAS and cuDNN move their data from Hopper on. So we guess: a kernel that is given a map
+ * touches its first bytes.
  */
 #ifndef GAPSCOPE_CAPTURE_STREAM_CHECK_TENSOR_MAPS_H
 #define GAPSCOPE_CAPTURE_STREAM_CHECK_TENSOR_MAPS_H

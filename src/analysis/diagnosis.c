@@ -8,6 +8,7 @@
 /* A pass reads only the results of those above it. */
 static bool (*const passes[])(const struct analysis *analysis) = {
     find_idle,        /* when each device ran nothing */
+    find_standstill,  /* whether the job was stuck at the end */
     find_order,       /* what each call and operation waited for */
     find_causes,      /* why each gap was idle */
     find_steps,       /* the loop, and its steps */

@@ -21,6 +21,7 @@ static inline bool analysis_goes_on(const struct analysis *analysis, const char 
 
 /* The entry points. Each fills its own result, and returns false if it was cancelled. */
 bool find_idle(const struct analysis *analysis);
+bool find_standstill(const struct analysis *analysis);
 bool find_order(const struct analysis *analysis);
 bool find_causes(const struct analysis *analysis);
 bool find_steps(const struct analysis *analysis);

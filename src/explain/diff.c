@@ -1,5 +1,4 @@
 #include "explain/diff.h"
-#include "base/affix.h"
 
 #include "analysis/summary/summary.h"
 #include "analysis/summary/totals.h"
@@ -7,6 +6,7 @@
 #include "base/error.h"
 #include "base/sort.h"
 #include "explain/explain.h"
+#include "explain/where.h"
 
 #include <stdlib.h>
 
@@ -121,7 +121,7 @@ static const char *identity_of(const struct finding *finding, const char *where)
     enum reason reason = finding_reason(finding);
     if (reason == REASON_DATALOADER || reason == REASON_GC)
         return reason_name(reason);
-    return where + (starts_with(where, "probably ") ? strlen("probably ") : 0);
+    return where_without_doubt(where);
 }
 
 static void add_findings(struct diff *diff, struct intern_table *keys, struct diff_input input,
@@ -236,6 +236,8 @@ bool diff_build(struct diff_input before, struct diff_input after, struct progre
     *diff = (struct diff){
         .steps = compare_steps((const struct trace *[]){before.trace, after.trace},
                                (const struct diagnosis *[]){before.diagnosis, after.diagnosis}),
+        .is_distorted = streams_were_checked(&before.trace->hazards) ||
+                        streams_were_checked(&after.trace->hazards),
         .by_steps = loop_in_scope(before.diagnosis) && loop_in_scope(after.diagnosis),
     };
     struct intern_table keys[DIFF_GROUP_COUNT] = {0};

@@ -43,6 +43,7 @@ struct diff {
     struct diff_rows groups[DIFF_GROUP_COUNT]; /* but for the totals, the largest change first */
     VEC(char *) places;                        /* what the findings' details point to */
     struct step_change steps;
+    bool is_distorted; /* the streams of either were checked, so that only errors compare */
     bool by_steps; /* both have a loop in scope, and the rows are in order of their change a step */
 };
 

@@ -3,14 +3,12 @@
 #ifndef GAPSCOPE_EXPLAIN_STANDSTILL_H
 #define GAPSCOPE_EXPLAIN_STANDSTILL_H
 
-#include "model/trace.h"
+#include "analysis/diagnosis.h"
 
-/* Whether one has lasted long enough to be the trace's main news, and not a pause at its end. */
-bool job_stands_still(const struct trace *trace);
 /* Whether all that was seen is GPUs that are busy with earlier work. */
 bool standstill_may_be_a_long_queue(const struct trace *trace);
 /* "The job stands still: ...", or an aside where it is not the main news. NULL without any. */
-char *phrase_standstill(const struct trace *trace);
+char *phrase_standstill(const struct trace *trace, const struct diagnosis *diagnosis);
 
 /* What its GPU is doing, and its last collective. NULL where nothing is known. */
 char *phrase_standing_gpu(const struct trace *trace, const struct standing_process *standstill);

@@ -2,6 +2,9 @@
 
 #include "explain/where.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 const struct coverage sync_check_coverage[] = {
     {"pinned-copies", CHECKED_BY_HOST},
     {"stream-races", CHECKED_BY_DEVICE},
@@ -26,14 +29,17 @@ static struct shown show_races(size_t count)
 static void say_host_check(struct prose *prose, const struct trace *trace)
 {
     uint64_t watched = sync_check_totals(&trace->hazards).guarded;
+    bool follows_streams = streams_were_checked(&trace->hazards);
+    say(prose, follows_streams ? "On the host, it " : "--check-sync ");
     if (watched)
-        say(prose, "--check-sync watched the host buffers of %s, and saw %s.",
+        say(prose, "watched the %sbuffers of %s, and saw %s%s.", follows_streams ? "" : "host ",
             show_counted(watched, "async copy").text,
-            show_races(trace->hazards.hazards.count - stream_race_count(&trace->hazards)).text);
+            show_races(trace->hazards.hazards.count - stream_race_count(&trace->hazards)).text,
+            follows_streams ? " there" : "");
     else
-        say(prose, "--check-sync had no async copy of pinned memory to watch.");
-    say(prose, " Not checked: %smanaged or mapped memory, and copies in graphs or batches.",
-        streams_were_checked(&trace->hazards) ? "the host's use of " : "races between streams, ");
+        say(prose, "had no async copy of pinned memory to watch.");
+    say(prose, " Not checked%s managed or mapped memory, and copies in graphs or batches.",
+        follows_streams ? " on the host:" : ": races between streams,");
 }
 
 static void say_stream_check(struct prose *prose, const struct trace *trace)
@@ -46,8 +52,7 @@ static void say_stream_check(struct prose *prose, const struct trace *trace)
     say(prose, ". Not checked: ");
     if (total.unchecked)
         say(prose, "%s, such as NCCL's; ", show_counted(total.unchecked, "other operation").text);
-    say(prose,
-        "races inside one graph, textures, other processes, and most copies through tensor maps.");
+    say(prose, "textures, other processes, and most copies through tensor maps.");
 }
 
 char *phrase_sync_check(const struct trace *trace)
@@ -62,10 +67,26 @@ char *phrase_sync_check(const struct trace *trace)
     return prose.text;
 }
 
-char *where_racing_call(const struct trace *trace, const struct diagnosis *diagnosis,
-                        const struct hazard_call *call)
+struct shown show_racing_lane(const struct trace *trace, const struct hazard *race,
+                              struct racing_side side)
 {
-    uint32_t line = stack_where(trace, call->stack), event = hazard_call_event(trace, call);
+    for (size_t i = 0; i < trace->streams.count && !side.branch; i++) {
+        const struct stream *stream = &trace->streams.at[i];
+        if (stream->process == race->process && stream->id == side.stream &&
+            stream->kind == STREAM_LEGACY_DEFAULT)
+            return (struct shown){"the default stream"};
+    }
+    struct shown shown;
+    snprintf(shown.text, sizeof shown.text,
+             side.branch ? "branch %" PRIu32 " of a graph" : "stream %" PRIu32,
+             side.branch ? side.branch : side.stream);
+    return shown;
+}
+
+char *where_racing_call(const struct trace *trace, const struct diagnosis *diagnosis,
+                        const struct hazard *race, const struct hazard_call *call)
+{
+    uint32_t line = racing_line(trace, race, call), event = hazard_call_event(trace, call);
     if (line != NO_STRING)
         return xstrdup(trace_string(trace, line));
     return event == NONE ? xstrdup("an unknown place") : where_call(trace, diagnosis, event);

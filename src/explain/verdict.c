@@ -145,8 +145,8 @@ char *phrase_recorded_verdict(const struct trace *trace, const struct diagnosis 
 
 char *phrase_verdict(const struct trace *trace, const struct diagnosis *diagnosis)
 {
-    if (job_stands_still(trace))
-        return phrase_standstill(trace);
+    if (diagnosis->totals.stands_still)
+        return phrase_standstill(trace, diagnosis);
     if (!trace_is_watched(trace))
         return phrase_recorded_verdict(trace, diagnosis);
     struct watched_run run = summarise_watched_run(trace, diagnosis);

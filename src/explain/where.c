@@ -1,10 +1,13 @@
 #include "explain/where.h"
 
 #include "analysis/reasons/places.h"
+#include "base/affix.h"
 #include "explain/prose.h"
 #include "explain/reasons.h"
 
 #include <inttypes.h>
+
+#define DOUBT "probably "
 
 static void say_name(struct prose *prose, const struct trace *trace, uint32_t event)
 {
@@ -54,7 +57,7 @@ static void say_surroundings(struct prose *prose, const struct trace *trace,
     uint32_t similar = similar_call_line(trace, diagnosis, call);
     uint32_t before = line_before(trace, call);
     if (similar != NO_STRING)
-        return say(prose, "%sprobably %s", prose->text ? ", " : "", trace_string(trace, similar));
+        return say(prose, "%s" DOUBT "%s", prose->text ? ", " : "", trace_string(trace, similar));
     if (call_computes(trace, call))
         say(prose, "%sthe launch of %s", prose->text ? ", " : "",
             trace_short_name(trace, trace_first_op(trace, call)));
@@ -207,4 +210,9 @@ char *where_gap(const struct trace *trace, const struct diagnosis *diagnosis, co
     bool on_device = gap->cause == CAUSE_QUEUE || gap->cause == CAUSE_DEPENDENCY;
     return where_call(trace, diagnosis,
                       on_device || highlights.call == NONE ? launch : highlights.call);
+}
+
+const char *where_without_doubt(const char *where)
+{
+    return starts_with(where, DOUBT) ? where + strlen(DOUBT) : where;
 }

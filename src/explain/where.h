@@ -41,4 +41,7 @@ void say_spell_place(struct prose *prose, const struct trace *trace,
 char *where_host_time(const struct trace *trace, const struct diagnosis *diagnosis, uint32_t thread,
                       int64_t from, int64_t to);
 
+/* The same place, whether it was seen or guessed from a similar call. It points into `where`. */
+const char *where_without_doubt(const char *where);
+
 #endif

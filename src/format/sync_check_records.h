@@ -18,12 +18,15 @@ enum sync_check_record {
 enum stream_check_record {
     /*
      * @time of the later call; flags, address, bytes; the later and the earlier side, each a call,
-     * its stream and its enum stored_access; the call that recorded an event; "doubt"
+     * its stream and its enum stored_access; the call that recorded an event; "doubt"; within a
+     * graph, the later and the earlier node, each its branch and "name"
      */
     RECORD_STREAM_RACE = RECORDS_STREAM_CHECK,
     RECORD_STREAM_FLAG,   /* two streams that share a word which may be a flag */
     RECORD_STREAM_COUNTS, /* operations checked wholly, partly and not at all: totals so far */
 };
+
+enum { FLAG_BYTES = 8 }; /* a run that is no longer may be a flag that a kernel polls */
 
 enum stored_access { STORED_READ = 1, STORED_WRITE, STORED_ATOMIC };
 

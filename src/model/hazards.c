@@ -20,6 +20,29 @@ static void place_call(struct hazard_call *call, uint32_t process,
     call->time = placement_time(placement, process, call->time);
 }
 
+/* Each checked launch of a graph tells again of the same two nodes, by the calls that made them. */
+static void drop_repeats(struct hazard_tables *tables)
+{
+    struct hazard *all = tables->hazards.at;
+    struct pair_map seen = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < tables->hazards.count; i++) {
+        const struct hazard *race = &all[i];
+        uint64_t pair =
+            (uint64_t)race->time * UINT64_C(0x9E3779B97F4A7C15) + (uint64_t)race->copy_call.time;
+        uint32_t *first = race->later.branch && race->time != race->copy_call.time
+                              ? pair_map_slot(&seen, race->thread, pair)
+                              : NULL;
+        if (first && *first != NONE)
+            continue;
+        if (first)
+            *first = true;
+        all[count++] = *race;
+    }
+    tables->hazards.count = count;
+    pair_map_free(&seen);
+}
+
 void hazard_tables_place(struct hazard_tables *placed, const struct hazard_tables *staged,
                          const struct placement *placement)
 {
@@ -45,6 +68,7 @@ void hazard_tables_place(struct hazard_tables *placed, const struct hazard_table
     }
     pair_map_free(&sharers);
     sort_hazards(placed->hazards.at, placed->hazards.count);
+    drop_repeats(placed);
     for (size_t i = 0; i < staged->checks.count; i++)
         vec_push(&placed->checks, staged->checks.at[i]);
     for (size_t i = 0; i < staged->stream_checks.count; i++)
@@ -104,4 +128,41 @@ uint32_t hazard_call_work(const struct trace *trace, const struct hazard_call *c
     uint32_t event = hazard_call_event(trace, call);
     uint32_t op = event == NONE ? NONE : trace_first_op(trace, event);
     return op == NONE ? event : op;
+}
+
+const char *racing_side_name(const struct trace *trace, const struct hazard_call *call,
+                             struct racing_side side)
+{
+    if (side.name != NO_STRING)
+        return trace_string(trace, trace->short_names.at[side.name]);
+    uint32_t work = hazard_call_work(trace, call);
+    return work == NONE ? NULL : trace_short_name(trace, work);
+}
+
+static const struct frame *next_user_frame(const struct trace *trace, uint32_t stack,
+                                           uint32_t *depth)
+{
+    while (*depth < stack_depth(trace, stack)) {
+        const struct frame *frame = stack_frame(trace, stack, (*depth)++);
+        if (frame->flags & FRAME_USER)
+            return frame;
+    }
+    return NULL;
+}
+
+uint32_t racing_line(const struct trace *trace, const struct hazard *race,
+                     const struct hazard_call *call)
+{
+    uint32_t own = call->stack, other = own == race->stack ? race->copy_call.stack : race->stack;
+    uint32_t line = stack_where(trace, own);
+    if (line == NO_STRING || line != stack_where(trace, other) ||
+        (own != race->stack && own != race->copy_call.stack))
+        return line;
+    uint32_t depth = trace->stacks.stacks.at[own].user_depth;
+    uint32_t other_depth = trace->stacks.stacks.at[other].user_depth;
+    for (const struct frame *frame, *rival; (frame = next_user_frame(trace, own, &depth)) &&
+                                            (rival = next_user_frame(trace, other, &other_depth));)
+        if (frame->label != rival->label)
+            return frame->label;
+    return line;
 }

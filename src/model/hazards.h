@@ -36,6 +36,8 @@ enum access { READS, WRITES, UPDATES_ATOMICALLY, ACCESS_COUNT };
 struct racing_side {
     uint32_t stream; /* its id */
     uint32_t access; /* enum access */
+    uint32_t branch; /* of the graph that both sides are nodes of, from 1; or 0 */
+    uint32_t name;   /* a string: such a node's, or NO_STRING */
 };
 
 /*
@@ -116,6 +118,13 @@ const char *hazard_kind_name(enum hazard_kind kind);
 uint32_t hazard_call_event(const struct trace *trace, const struct hazard_call *call);
 /* The operation of a call, else the call itself, else NONE. */
 uint32_t hazard_call_work(const struct trace *trace, const struct hazard_call *call);
+
+/* As stack_where(). But where one helper launched both sides, it is the line that called that. */
+uint32_t racing_line(const struct trace *trace, const struct hazard *race,
+                     const struct hazard_call *call);
+/* The short name of a side's work, or NULL. */
+const char *racing_side_name(const struct trace *trace, const struct hazard_call *call,
+                             struct racing_side side);
 
 static inline bool hazard_is_certain(const struct hazard *hazard)
 {

@@ -217,21 +217,30 @@ static void print_kernel_changes(struct page *page, const struct diff_report *re
 static void print_error_changes(struct page *page, const struct diff_report *report)
 {
     const struct diff_rows *findings = &report->diff->groups[DIFF_FINDINGS];
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        if (!streams_were_checked(&report->traces[side]->hazards))
+            return page_paragraph(
+                page, "",
+                "Nothing can be compared: the streams were not checked in the run %s, and the "
+                "check slowed the other. Record both with --check-sync=device, or neither.",
+                side_names[side]);
+    }
     page_title(page,
                "Errors: %u before, and %u after. The check slows a run, so speed is not compared.",
                run_totals(report->diagnoses[BEFORE]).of_severity[SEVERITY_ERROR],
                run_totals(report->diagnoses[AFTER]).of_severity[SEVERITY_ERROR]);
     for (size_t i = 0; i < findings->rows.count; i++) {
         const struct diff_row *row = &findings->rows.at[i];
-        if (max64(row->side[BEFORE].severity, row->side[AFTER].severity) == SEVERITY_ERROR)
-            page_line(page, "  %-4s  %s: %s", status_of(row), row->label, row->detail);
+        bool is_error =
+            max64(row->side[BEFORE].severity, row->side[AFTER].severity) == SEVERITY_ERROR;
+        page_line(page, "  %-4s  %s%s: %s", status_of(row), row->label,
+                  is_error ? "" : " (suspected)", row->detail);
     }
 }
 
 void diff_print(struct page *page, const struct diff_report *report)
 {
-    if (streams_were_checked(&report->traces[BEFORE]->hazards) ||
-        streams_were_checked(&report->traces[AFTER]->hazards))
+    if (report->diff->is_distorted)
         return print_error_changes(page, report);
     if (report->diff->by_steps)
         print_step_verdict(page, report);

@@ -44,10 +44,13 @@ static char *judge_findings(const struct trial *trial)
         free(where);
         return reason;
     }
+    if (strcmp(condition->text, "stream-race") == 0 &&
+        !streams_were_checked(&trial->judged.trace->hazards))
+        return xstrdup("the run's streams were not checked. Record with --check-sync=device");
     bool takes_problems = condition->rule->name && condition->rule->subject <= SEVERITY_PROBLEM;
-    return takes_problems && job_stands_still(trial->judged.trace) &&
+    return takes_problems && trial->judged.diagnosis->totals.stands_still &&
                    !standstill_may_be_a_long_queue(trial->judged.trace)
-               ? phrase_standstill(trial->judged.trace)
+               ? phrase_standstill(trial->judged.trace, trial->judged.diagnosis)
                : NULL;
 }
 
@@ -212,9 +215,14 @@ void gate_free(struct gate *gate)
 bool gate_trips(const struct gate *gate, struct diff_input judged, const struct diff *diff)
 {
     bool tripped = false;
+    bool is_distorted =
+        streams_were_checked(&judged.trace->hazards) || (diff && diff->is_distorted);
     for (size_t i = 0; i < gate->conditions.count; i++) {
         const struct condition *condition = &gate->conditions.at[i];
-        char *reason = condition->rule->judge(&(struct trial){condition, judged, diff});
+        char *reason =
+            condition->rule->takes_limit && is_distorted
+                ? xstrdup("--check-sync=device distorted the times, so they cannot be judged")
+                : condition->rule->judge(&(struct trial){condition, judged, diff});
         if (reason)
             complain("--fail-on=%s: %s", condition->text, reason);
         tripped |= reason != NULL;

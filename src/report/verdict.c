@@ -4,7 +4,6 @@
 #include "analysis/summary/watched_run.h"
 #include "base/text.h"
 #include "explain/inspection.h"
-#include "explain/standstill.h"
 #include "explain/steps.h"
 #include "explain/sync_check.h"
 #include "report/phrases.h"
@@ -77,7 +76,7 @@ void verdict_print(FILE *out, const char *path, const struct trace *trace,
     char *checked = phrase_sync_check(trace);
     /* What --check-sync covered comes on top of the usual lines. */
     int lines_to_come = 1 + (warnings.texts.count > 0);
-    size_t findings = job_stands_still(trace) ? 0 : diagnosis->findings.ranked.count;
+    size_t findings = diagnosis->totals.stands_still ? 0 : diagnosis->findings.ranked.count;
     for (size_t i = 0; i < findings && page.lines + lines_to_come < VERDICT_LINES; i++) {
         struct worded_finding worded =
             word_finding(&(struct report){.trace = trace, .diagnosis = diagnosis}, i);

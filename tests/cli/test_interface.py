@@ -23,7 +23,7 @@ PARAMETERS = """compute_capability:real sm_count fp32_cores core_clock_khz peak_
     copy_engines pcie_generation pcie_lanes peak_pcie_bytes_per_second:real warp_size
     max_threads_per_block max_threads_per_sm max_blocks_per_sm registers_per_block
     registers_per_sm shared_bytes_per_block shared_bytes_per_block_opt_in shared_bytes_per_sm"""
-RACING_SIDE = "where:text name:text stream access:text"
+RACING_SIDE = "where:text name:text stream branch access:text"
 EFFICIENCIES = "load_efficiency:real store_efficiency:real shared_efficiency:real"
 DIFFERENCE = "pid rank difference:text reason:text evidence:text where:text"
 REPORT = {

@@ -5,10 +5,11 @@ import sys
 
 import pytest
 from fake import FAKE, program, record
-from harness import report
+from harness import ROOT, report
+from jobs import line_of
 from memory_expectations import stream_races
 
-SANITIZER = FAKE / "libfake-sanitizer.so"
+SANITIZER = FAKE / "libsanitizer-fake.so"
 SCENES = program("stream_scenes")
 pytestmark = pytest.mark.skipif(not SANITIZER.exists(), reason="built without the Sanitizer API")
 
@@ -21,6 +22,8 @@ RACES = {
     "default_stream": ("fill write", "copy DtoH read", 4096),
     "host_function": ("fill write", "sum read", 4096),
     "graph": ("graph write", "sum read", 4096),
+    "branches": ("memset write", "sum read", 4096),
+    "copied_branches": ("memset write", "sum read", 4096),
     "forking": ("fill write", "sum read", 4096),
 }
 GUESSES = {
@@ -52,6 +55,21 @@ def test_its_fixed_twin_has_no_finding(tmp_path, scene):
     assert list(result["sync_check"]["streams"].values())[:3] == (
         [2, 0, 0] if scene in RACES else [1, 1, 0]
     )
+
+
+@pytest.mark.parametrize("scene", ["branches", "copied_branches"])
+def test_a_race_within_a_graph_is_placed_at_the_captured_calls(tmp_path, scene):
+    (finding,) = stream_races(check(tmp_path, scene))
+    earlier, later = (finding["stream_race"][side] for side in ("earlier", "later"))
+    assert line_of(ROOT / "tests/fake/stream_scenes.c", "branches first") in earlier["where"]
+    assert later["where"].startswith("launch (")
+    assert (earlier["branch"], later["branch"]) == (1, 2)
+
+
+def test_two_launches_by_one_helper_are_placed_at_its_callers(tmp_path):
+    (finding,) = stream_races(check(tmp_path, "neighbours"))
+    places = {finding["stream_race"][side]["where"] for side in ("earlier", "later")}
+    assert len(places) == 2 and all(place.startswith("neighbours (") for place in places)
 
 
 def test_threads_that_share_a_stream_are_all_checked(tmp_path):

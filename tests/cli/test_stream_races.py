@@ -32,7 +32,7 @@ def test_a_fixed_twin_has_no_finding_and_says_what_was_not_checked(name):
     assert result["sync_check"]["checked"] == ["pinned-copies", "stream-races"]
     text = " ".join(gapscope("report", fixture(f"{name}_fixed")).stdout.split())
     assert text.startswith("The check found no error.")
-    assert "Not checked: races inside one graph" in text
+    assert "Not checked: textures" in text
 
 
 def test_a_race_has_its_bytes_and_its_accesses():
@@ -60,10 +60,27 @@ def test_the_advice_is_the_narrowest_wait():
     assert "wait_stream" in finding_of("pytorch", "upload")["advice"]
 
 
+def test_a_race_within_a_graph_names_its_kernels_and_the_missing_edge():
+    finding = finding_of("c", "branches")
+    assert "add in branch 2 of a graph reads" in finding["evidence"]
+    assert (finding["stream_race"]["earlier"]["name"], finding["count"]) == ("fill", 1)
+    assert "dependencies" in finding_of("c", "built_graph")["advice"]
+    assert place(finding["advice"]) == line_of(PROGRAMS / SOURCES["c"], "branches first")
+
+
+def test_a_half_precision_product_is_suspected_from_its_tensor_map():
+    (finding,) = stream_races(report(fixture("half")))
+    source = PROGRAMS / SOURCES["pytorch"]
+    assert (finding["severity"], finding["certainty"]) == ("note", "suspected")
+    assert place(finding["where"]) == line_of(source, "half_precision sum")
+    assert place(finding["advice"]) == line_of(source, "half_precision product")
+
+
 def test_an_order_through_a_flag_is_only_suspected():
     found = stream_races(report(fixture("flags")))
     assert {(each["certainty"], each["severity"]) for each in found} == {("suspected", "note")}
     assert all("change nothing" in each["advice"] for each in found)
+    assert "a wait could deadlock" in found[0]["advice"]
     gapscope("report", "--fail-on=error", fixture("flags"))
 
 
@@ -98,7 +115,21 @@ def test_where_the_check_cannot_run_the_rest_is_recorded(tmp_path):
     assert "stream-races" in result["sync_check"]["not_checked"]
 
 
+def test_a_run_that_was_not_checked_neither_passes_the_gate_nor_ends_a_race():
+    plain = FIXTURES / "h200_access_patterns.gaps"
+    assert "not checked" in gapscope("report", "--fail-on=stream-race", plain, status=1).stderr
+    gapscope("report", "--fail-on=stream-race", fixture("c_fixed"))
+    text = gapscope("diff", fixture("c"), plain).stdout
+    assert text.startswith("Nothing can be compared") and "gone" not in text
+
+
+def test_no_gate_judges_the_distorted_times():
+    plain, checked = FIXTURES / "h200_access_patterns.gaps", fixture("c_fixed")
+    assert "distorted" in gapscope("report", "--fail-on=idle=100%", checked, status=1).stderr
+    assert "distorted" in gapscope("diff", "--fail-on=slowdown=5%", checked, plain, status=1).stderr
+
+
 def test_a_diff_compares_errors_and_no_times():
     lines = gapscope("diff", fixture("pytorch"), fixture("pytorch_fixed")).stdout.splitlines()
-    assert lines[0].startswith("Errors: 5 before, and 0 after.")
-    assert [line.split()[:2] for line in lines[1:]] == [["gone", "stream-race:"]] * 5
+    assert lines[0].startswith("Errors: 6 before, and 0 after.")
+    assert [line.split()[:2] for line in lines[1:]] == [["gone", "stream-race:"]] * 6

@@ -20,8 +20,8 @@ static void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId cbid, const 
 
 __attribute__((constructor)) static void attach(void)
 {
-    static const struct tracer tracer = {call_back, activity_wanted, activity_add, activity_flushes,
-                                         NULL};
+    static const struct tracer tracer = {
+        call_back, activity_wanted, activity_add, activity_flushes, NULL, NULL};
     gpu_tracer = &tracer;
 }
 

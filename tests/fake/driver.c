@@ -1,4 +1,4 @@
-/* The driver API: devices, contexts, streams, events and graphs. */
+/* The driver API: devices, contexts, streams and events. */
 #include "gpu.h"
 
 #include <cudaProfiler.h>
@@ -174,10 +174,12 @@ CUresult cuStreamQuery(CUstream stream)
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
 {
     ENTER(DRIVER, cuStreamWaitEvent, stream, event, flags);
-    if (event->capture)
+    if (event->capture) {
         gpu_stream(stream)->capture = event->capture;
-    else
+        gpu_stream(stream)->leaves |= event->leaves;
+    } else {
         gpu_hold(stream, event->time);
+    }
     return fake_exit(&call, CUDA_SUCCESS);
 }
 
@@ -202,6 +204,7 @@ CUresult cuEventRecord(CUevent event, CUstream stream)
     int64_t end = gpu_stream_end(stream);
     event->time = end > fake_now() ? end : fake_now();
     event->capture = gpu_stream(stream)->capture;
+    event->leaves = gpu_stream(stream)->leaves;
     return fake_exit(&call, CUDA_SUCCESS);
 }
 
@@ -241,68 +244,5 @@ CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *argument)
 {
     ENTER(DRIVER, cuLaunchHostFunc, stream, function, argument);
     gpu_call_back(stream, function, argument);
-    return fake_exit(&call, CUDA_SUCCESS);
-}
-
-CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode)
-{
-    static struct CUgraph_st graphs[16];
-    static _Atomic size_t used;
-    ENTER(DRIVER, cuStreamBeginCapture, stream, mode);
-    CUgraph graph = &graphs[used++ % (sizeof graphs / sizeof *graphs)];
-    graph->count = 0;
-    gpu_stream(stream)->capture = graph;
-    return fake_exit(&call, CUDA_SUCCESS);
-}
-
-CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
-{
-    *mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
-{
-    *status = gpu_stream(stream)->capture ? CU_STREAM_CAPTURE_STATUS_ACTIVE
-                                          : CU_STREAM_CAPTURE_STATUS_NONE;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
-{
-    ENTER(DRIVER, cuStreamEndCapture, stream, graph);
-    *graph = gpu_stream(stream)->capture;
-    for (CUstream member = gpu_context()->streams; member; member = member->next)
-        if (member->capture == *graph)
-            member->capture = NULL;
-    return fake_exit(&call, CUDA_SUCCESS);
-}
-
-/* The executable graph is the graph itself. */
-CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
-                                     unsigned long long flags)
-{
-    ENTER(DRIVER, cuGraphInstantiateWithFlags, executable, graph, flags);
-    graph->is_traceable_whole = gpu_tracer && gpu_tracer->wants(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
-    *executable = (CUgraphExec)graph;
-    return fake_exit(&call, CUDA_SUCCESS);
-}
-
-CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
-{
-    ENTER(DRIVER, cuGraphLaunch, executable, stream);
-    const struct CUgraph_st *graph = (CUgraph)executable;
-    bool as_one = gpu_tracer && gpu_tracer->wants(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
-    if (as_one && !graph->is_traceable_whole)
-        abort(); /* as CUPTI 12.9 and 13.0 crash */
-    gpu_note_graph_launch();
-    struct work whole = {.graph.kind = CUPTI_ACTIVITY_KIND_GRAPH_TRACE};
-    for (size_t i = 0; i < graph->count; i++) {
-        whole.ns += graph->nodes[i].ns;
-        if (!as_one)
-            gpu_submit(stream, graph->nodes[i], 1);
-    }
-    if (as_one)
-        gpu_submit(stream, whole, 1);
     return fake_exit(&call, CUDA_SUCCESS);
 }

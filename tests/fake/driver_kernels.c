@@ -55,7 +55,7 @@ static CUresult launch(const CUlaunchConfig *config, CUfunction function, void *
     };
     if (function->changed_unseen)
         ++*function->changed_unseen;
-    struct work work = {function->ns, .kernel = kernel, function->touch, arguments};
+    struct work work = {function->ns, .kernel = kernel, function->touch, arguments, NULL};
     gpu_submit(config->hStream, work, 0);
     return CUDA_SUCCESS;
 }

@@ -1,7 +1,7 @@
 /*
  * Stand-ins for the driver (libcuda.so.1), a little of the runtime (libcudart.so.13) and CUPTI
  * (libcupti.so.13), for testing the real shim without a GPU. Test programs are plain C. One for the
- * Sanitizer API (libfake-sanitizer.so) takes CUPTI's place where GAPSCOPE_SANITIZER names it.
+ * Sanitizer API (libsanitizer-fake.so) takes CUPTI's place where GAPSCOPE_SANITIZER names it.
  *
  * The first call loads CUDA_INJECTION64_PATH, as the driver does. Each runtime call makes its
  * driver call, and both reach CUPTI's subscriber with their real ids; the driver's has its real

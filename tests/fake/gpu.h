@@ -11,6 +11,7 @@ struct CUstream_st {
     unsigned flags;
     int64_t busy_until;
     CUgraph capture; /* or NULL */
+    uint64_t leaves; /* of the capture: a bit for each node that the next one needs */
 };
 
 struct CUctx_st {
@@ -24,6 +25,7 @@ struct CUevent_st {
     CUevent earlier; /* the driver keeps its handles, so one that is not destroyed is no leak */
     int64_t time;
     CUgraph capture;
+    uint64_t leaves;
 };
 
 /* An operation's record, but for its times, place and ids. */
@@ -38,11 +40,22 @@ struct work {
     };
     struct fake_touch touch;
     void **arguments; /* of a kernel, during its launch */
+    CUgraphNode node; /* during a graph's launch */
+};
+
+enum { GRAPH_NODES = 64 };
+
+struct CUgraphNode_st {
+    struct work work;
+    uint64_t needs;
+    CUgraphNode first; /* of its graph, or of the copies */
 };
 
 struct CUgraph_st {
-    struct work nodes[64];
+    struct CUgraphNode_st nodes[GRAPH_NODES];
+    struct CUgraphNode_st copies[GRAPH_NODES]; /* its instance's, once it is destroyed */
     size_t count;
+    bool is_destroyed;
     bool is_traceable_whole; /* it was instantiated while whole graphs were traced */
 };
 
@@ -53,7 +66,8 @@ struct tracer {
     /* With a `finish`, the times at `times_offset` read as zero until then. */
     void (*add)(const void *record, size_t size, size_t times_offset, int64_t finish);
     unsigned (*flushes)(void);
-    void (*submitted)(CUstream stream, const struct work *work, bool is_node); /* or NULL */
+    void (*submitted)(CUstream stream, const struct work *work); /* or NULL */
+    void (*instantiated)(CUgraph graph);                         /* or NULL */
 };
 extern const struct tracer *_Atomic gpu_tracer;
 

@@ -122,9 +122,10 @@ int64_t gpu_submit(CUstream stream, struct work work, uint32_t graph_id)
     stream = gpu_stream(stream);
     CUgraph graph = stream->capture;
     if (graph) {
-        if (graph->count == sizeof graph->nodes / sizeof *graph->nodes)
+        if (graph->count == GRAPH_NODES)
             abort();
-        graph->nodes[graph->count++] = work;
+        graph->nodes[graph->count] = (struct CUgraphNode_st){work, stream->leaves, graph->nodes};
+        stream->leaves = UINT64_C(1) << graph->count++;
         return 0;
     }
     int64_t now = fake_now();
@@ -140,7 +141,7 @@ int64_t gpu_submit(CUstream stream, struct work work, uint32_t graph_id)
     if (gpu_tracer && gpu_tracer->wants(work.any.kind))
         report(stream, &work, start, graph_id);
     if (gpu_tracer && gpu_tracer->submitted)
-        gpu_tracer->submitted(stream, &work, graph_id != 0);
+        gpu_tracer->submitted(stream, &work);
     return start + work.ns;
 }
 

@@ -12,6 +12,7 @@ tests_fake_libcuda_so_1_LDADD = -ldl
 tests_fake_libcuda_so_1_SOURCES = \
     tests/fake/device_attributes.c \
     tests/fake/driver.c \
+    tests/fake/driver_graphs.c \
     tests/fake/driver_kernels.c \
     tests/fake/driver_memory.c \
     tests/fake/gpu_calls.c \

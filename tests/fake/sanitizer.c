@@ -48,11 +48,13 @@ static struct access_run *noted_runs(struct scratch *table)
     return (struct access_run *)table->bits;
 }
 
-static void note(struct scratch *table, const void *address, size_t bytes, enum access_kind kind)
+static void note(uintptr_t given, uint64_t grid, const void *address, size_t bytes,
+                 enum access_kind kind)
 {
+    struct scratch *table = (struct scratch *)(given & ~(uintptr_t)TAGS_GRIDS);
     if (table && address && is_patched)
-        noted_runs(table)[table->runs_reserved++] =
-            (struct access_run){(uintptr_t)address, (uint32_t)bytes, kind};
+        noted_runs(table)[table->runs_reserved++] = (struct access_run){
+            (uintptr_t)address, (uint32_t)bytes, kind, given & TAGS_GRIDS ? GRID_TAG(grid) : 0};
 }
 
 static uint64_t digest_at(uint64_t address)
@@ -134,10 +136,12 @@ static Sanitizer_MemcpyData describe_copy(const struct work *work)
                                   .direction = directions[work->copy.copyKind]};
 }
 
-static void on_submitted(CUstream stream, const struct work *work, bool is_node)
+static void on_submitted(CUstream stream, const struct work *work)
 {
-    struct scratch *table = NULL;
-    Sanitizer_GraphNodeLaunchData node = {.nodeType = CU_GRAPH_NODE_TYPE_KERNEL};
+    uintptr_t table = 0;
+    uint64_t grid = work->node ? (uint64_t)(work->node - work->node->first) + 1 : 0;
+    Sanitizer_GraphNodeLaunchData node = {.node = work->node,
+                                          .nodeType = CU_GRAPH_NODE_TYPE_KERNEL};
     Sanitizer_CallbackDomain domain = SANITIZER_CB_DOMAIN_LAUNCH;
     Sanitizer_CallbackId cbid = SANITIZER_CBID_LAUNCH_BEGIN;
     if (work->any.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
@@ -148,21 +152,31 @@ static void on_submitted(CUstream stream, const struct work *work, bool is_node)
     } else if (work->any.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
         node.nodeType = CU_GRAPH_NODE_TYPE_MEMSET;
         node.memsetData = (Sanitizer_MemsetData){.address = (uintptr_t)work->touch.written,
-                                                 .width = work->touch.bytes};
+                                                 .width = work->touch.bytes / 4,
+                                                 .elementSize = 4};
         domain = SANITIZER_CB_DOMAIN_MEMSET;
         cbid = SANITIZER_CBID_MEMSET_STARTING;
     } else if (run_if_the_checks_own(work->kernel.name, work->arguments, stream)) {
         return;
     } else {
         node.launchData = (Sanitizer_LaunchData){.functionName = work->kernel.name,
+                                                 .gridId = grid,
+                                                 .gridDim_x = (uint32_t)work->kernel.gridX,
+                                                 .blockDim_x = (uint32_t)work->kernel.blockX,
                                                  .hLaunch = (Sanitizer_LaunchHandle)&table};
     }
-    if (is_node)
+    if (work->node)
         tell(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN, &node);
     else
         tell(domain, cbid, &node.launchData); /* or whichever of that union was set */
-    note(table, work->touch.read, work->touch.bytes, ACCESS_READ);
-    note(table, work->touch.written, work->touch.bytes, ACCESS_WRITE);
+    note(table, grid, work->touch.read, work->touch.bytes, ACCESS_READ);
+    note(table, grid, work->touch.written, work->touch.bytes, ACCESS_WRITE);
+}
+
+static void on_instantiated(CUgraph graph)
+{
+    tell(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_GRAPHEXEC_CREATED,
+         &(Sanitizer_GraphExecData){.graph = graph, .graphExec = (CUgraphExec)graph});
 }
 
 static bool wants_no_records(CUpti_ActivityKind kind)
@@ -174,7 +188,8 @@ static bool wants_no_records(CUpti_ActivityKind kind)
 SanitizerResult sanitizerSubscribe(Sanitizer_SubscriberHandle *handle,
                                    Sanitizer_CallbackFunc callback, void *data)
 {
-    static const struct tracer tracer = {translate, wants_no_records, .submitted = on_submitted};
+    static const struct tracer tracer = {translate, wants_no_records, .submitted = on_submitted,
+                                         .instantiated = on_instantiated};
     (void)handle, (void)data;
     if (gpu_tracer)
         return SANITIZER_ERROR_MAX_LIMIT_REACHED; /* it cannot run beside CUPTI */
@@ -214,6 +229,6 @@ SanitizerResult sanitizerSetLaunchCallbackData(Sanitizer_LaunchHandle launch, CU
                                                Sanitizer_StreamHandle stream, const void *data)
 {
     (void)kernel, (void)stream;
-    *(const void **)launch = data;
+    *(uintptr_t *)launch = (uintptr_t)data;
     return SANITIZER_SUCCESS;
 }

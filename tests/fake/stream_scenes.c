@@ -104,6 +104,44 @@ static void graph(void)
     SUM(second, buffer);
 }
 
+static void order(cudaStream_t earlier, cudaStream_t later)
+{
+    cudaEvent_t reached;
+    cudaEventCreate(&reached);
+    cudaEventRecord(reached, earlier);
+    cudaStreamWaitEvent(later, reached, 0);
+}
+
+static void launch_branches(bool keeps_the_graph)
+{
+    cudaGraph_t captured;
+    cudaGraphExec_t runnable;
+    cudaStreamBeginCapture(first, cudaStreamCaptureModeGlobal);
+    order(first, second);
+    cudaMemsetAsync(buffer, 0, BYTES, first); /* line: branches first */
+    FILL(second, buffer + BYTES);
+    wait_if_fixed();
+    FILL(first, buffer + (size_t)2 * BYTES);
+    SUM(second, buffer);
+    order(second, first);
+    cudaStreamEndCapture(first, &captured);
+    cudaGraphInstantiate(&runnable, captured, 0);
+    if (!keeps_the_graph)
+        cuGraphDestroy(captured);
+    cudaGraphLaunch(runnable, first);
+    cudaGraphLaunch(runnable, second);
+}
+
+static void branches(void)
+{
+    launch_branches(true);
+}
+
+static void copied_branches(void)
+{
+    launch_branches(false);
+}
+
 /* The product writes the buffer through a tensor map, which is in a struct or in a packed list. */
 static void multiply(const char *name, bool is_packed)
 {
@@ -171,7 +209,8 @@ int main(int argc, char **argv)
         void (*play)(void);
     } scenes[] = {SCENE(kernels),         SCENE(upload),        SCENE(clearing), SCENE(neighbours),
                   SCENE(default_stream),  SCENE(host_function), SCENE(graph),    SCENE(packed_map),
-                  SCENE(map_in_a_struct), SCENE(threads),       SCENE(forking)};
+                  SCENE(map_in_a_struct), SCENE(threads),       SCENE(forking),  SCENE(branches),
+                  SCENE(copied_branches)};
     is_fixed = argc > 2;
     cudaStreamCreateWithFlags(&first, cudaStreamNonBlocking);
     cudaStreamCreateWithFlags(&second, cudaStreamNonBlocking);

@@ -176,8 +176,8 @@ def test_an_observed_race_is_marked(terminal, tmp_path):
 
 def test_both_sides_of_a_stream_race_are_marked_and_linked(terminal):
     terminal.open(FIXTURES / "h200_streams_c.gaps", size=(120, 40))
-    terminal.expect(re.compile(r"gaps +times distorted by the check +12 errors"))
-    terminal.after("!", "Missing sync 1 of 12", "written by", "read by", "cudaStreamWaitEvent")
+    terminal.expect(re.compile(r"gaps +times distorted by the check +17 errors"))
+    terminal.after("!", "Missing sync 1 of 17", "written by", "read by", "cudaStreamWaitEvent")
     terminal.after("c", "It races with add")
     terminal.after("!", "It races with fill", "!add")
     terminal.after("!", "It races with add", "!fill")

@@ -1,5 +1,5 @@
 /* The race finder, against a reference that compares each byte and walks a dependency graph. */
-#include "capture/stream_check/races.h"
+#include "capture/stream_check/graph.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>
@@ -44,8 +44,9 @@ static int reset(void **state __attribute__((unused)))
 static void add(uint32_t stream, struct footprint footprint, int64_t number)
 {
     footprint_settle(&footprint);
-    races_add(&finder, (struct checked_operation){
-                           streams[stream], stream, {number, 1, 0}, footprint, true, NULL, false});
+    races_add(&finder,
+              (struct checked_operation){
+                  streams[stream], stream, {number, 1, 0}, footprint, true, NULL, false, NULL});
 }
 
 static void touch(uint32_t stream, uint64_t from, uint64_t to, enum access_kind kind)
@@ -109,9 +110,8 @@ static struct byte_run random_run(uint64_t *seed)
     return (struct byte_run){from, from + (uint64_t)random_below(seed, 12)};
 }
 
-static void add_random_operation(uint64_t *seed, uint32_t stream)
+static struct footprint random_footprint(uint64_t *seed, int number)
 {
-    int number = model.count++;
     struct footprint footprint = {0};
     for (int64_t left = random_below(seed, 5); left > 0; left--) {
         struct byte_run run = random_run(seed);
@@ -120,9 +120,15 @@ static void add_random_operation(uint64_t *seed, uint32_t stream)
         for (uint64_t byte = run.from; byte < run.to; byte++)
             model.kinds[number][byte] |= 1 << kind;
     }
+    return footprint;
+}
+
+static void add_random_operation(uint64_t *seed, uint32_t stream)
+{
+    int number = model.count++;
     model.stream_of[number] = stream;
     reported = 0;
-    add(stream, footprint, number);
+    add(stream, random_footprint(seed, number), number);
     assert_int_equal(reported, expected_races(number, enqueue(stream) | model.finished));
     for (uint64_t byte = last_race.conflict.bytes.from;
          reported && byte < last_race.conflict.bytes.to; byte++)
@@ -168,6 +174,79 @@ TEST(random_programs_agree_with_the_reference)
             take_random_step(&seed);
     }
     assert_true(race_count > PROGRAMS);
+}
+
+static uint64_t reported_for[MAX_OPERATIONS];
+
+static void on_race_of_nodes(const struct stream_race *race)
+{
+    reported_for[race->later->call.time] |= UINT64_C(1) << race->earlier->call.time;
+}
+
+/* Its nodes are listed backwards. `before` gets all that each comes after. */
+static struct graph random_graph(uint64_t *seed, int count, uint64_t before[])
+{
+    struct graph graph = {0};
+    for (int i = 0; i < count; i++)
+        graph_include(&graph, &before[i]);
+    for (int number = 0; number < count; number++) {
+        struct graph_node *node = &graph.nodes[count - 1 - number];
+        node->operation.call.time = number;
+        node->operation.footprint = random_footprint(seed, number);
+        for (int need = 0; need < number; need++) {
+            if (random_below(seed, 1 + number - need) == 0) {
+                copy_set_flip(&node->needs, (unsigned)(count - 1 - need));
+                before[number] |= before[need] | UINT64_C(1) << need;
+            }
+        }
+    }
+    return graph;
+}
+
+TEST(random_graphs_agree_with_the_reference)
+{
+    uint64_t seed = 23;
+    finder.on_race = on_race_of_nodes;
+    for (int program = 0; program < PROGRAMS; program++) {
+        model = (struct reference){.count = 1 + (int)random_below(&seed, 24)};
+        uint64_t before[MAX_OPERATIONS] = {0};
+        memset(reported_for, 0, sizeof reported_for);
+        struct graph graph = random_graph(&seed, model.count, before);
+        graph_find_races(&graph, &finder);
+        bool is_a_chain = true;
+        for (int number = 0; number < model.count; number++) {
+            model.stream_of[number] = graph.nodes[model.count - 1 - number].operation.stream_id;
+            assert_int_equal(reported_for[number], expected_races(number, before[number]));
+            is_a_chain &= before[number] == (UINT64_C(1) << number) - 1;
+            race_count += reported_for[number] != 0;
+        }
+        assert_int_equal(graph_has_branches(&graph), !is_a_chain);
+        graph_free(&graph);
+    }
+    assert_true(race_count > PROGRAMS);
+}
+
+/* No two of these nodes are alike, so the order of the list must not matter. */
+TEST(a_copy_that_is_listed_in_another_order_gets_the_same_calls)
+{
+    uint64_t seed = 29;
+    for (int program = 0; program < PROGRAMS; program++) {
+        uint64_t before[MAX_OPERATIONS] = {0};
+        size_t count = 1 + (size_t)random_below(&seed, 24), last = count - 1;
+        struct graph original = random_graph(&seed, (int)count, before), copy = {0};
+        for (size_t i = 0; i < count; i++) {
+            struct graph_node *node = &original.nodes[last - i];
+            graph_include(&copy, node);
+            copy.nodes[i].threads = node->threads = i;
+            for (unsigned need = 0; graph_next_need(node, &need); need++)
+                copy_set_flip(&copy.nodes[i].needs, (unsigned)last - need);
+        }
+        graph_pass_calls_on(&original, &copy);
+        for (size_t i = 0; i < count; i++)
+            assert_int_equal(copy.nodes[i].operation.call.time, i);
+        graph_free(&original);
+        graph_free(&copy);
+    }
 }
 
 TEST(a_race_names_its_bytes_and_the_event_that_would_fix_it)
@@ -226,6 +305,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(random_programs_agree_with_the_reference, reset, reset),
+        cmocka_unit_test_setup(random_graphs_agree_with_the_reference, reset),
+        cmocka_unit_test(a_copy_that_is_listed_in_another_order_gets_the_same_calls),
         cmocka_unit_test_setup(a_race_names_its_bytes_and_the_event_that_would_fix_it, reset),
         cmocka_unit_test_setup(only_a_lone_word_that_is_read_may_be_a_flag, reset),
         cmocka_unit_test_setup(a_doubt_covers_what_its_stream_had_reached, reset),

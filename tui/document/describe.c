@@ -135,6 +135,6 @@ static void add_standing_line(void *sheet, bool is_heading, const char *text)
 
 void describe_standstill(const struct document *document, size_t most, struct sheet *sheet)
 {
-    sheet_take_paragraph(sheet, STRONG, phrase_standstill(document->trace));
+    sheet_take_paragraph(sheet, STRONG, phrase_standstill(document->trace, document->diagnosis));
     tell_standing_parties(document->trace, most, add_standing_line, sheet);
 }

@@ -3,7 +3,6 @@
 #include "analysis/collectives/collectives.h"
 #include "base/arith.h"
 #include "base/bisect.h"
-#include "explain/standstill.h"
 
 #include <stdlib.h>
 
@@ -28,7 +27,6 @@ struct document *document_new(struct loaded_trace loaded)
     *document = (struct document){loaded.trace, loaded.diagnosis, loaded, .references = 1};
     telling_words_find(&document->words, loaded.trace);
     find_rivals(document);
-    document->stands_still = job_stands_still(loaded.trace);
     if (trace_is_watched(loaded.trace))
         document->watched = summarise_watched_run(loaded.trace, loaded.diagnosis);
     return document;

@@ -45,8 +45,7 @@ struct document {
     struct telling_words words;
     struct pair_map rivals;     /* by operation: one in another stream that it races with */
     struct watched_run watched; /* empty unless the trace is of `record --watch` */
-    bool stands_still;
-    int references; /* only the viewer's thread counts them */
+    int references;             /* only the viewer's thread counts them */
 };
 
 /* It takes a while, so it belongs on the thread that loaded the trace. */

@@ -129,9 +129,13 @@ static void describe_rival(const struct document *document, uint32_t op, struct 
     if (rival == NONE)
         return;
     char *where = where_call(trace, document->diagnosis, rival);
-    sheet_take_paragraph(sheet, TINTED(COLOR_BAD),
-                         xasprintf("It races with %.60s, from %s. Press ! to go there.",
-                                   trace_short_name(trace, rival), where));
+    char *text = trace_shape(trace, rival)->kind != EVENT_CALL
+                     ? xasprintf("It races with %.60s, from %s. Press ! to go there.",
+                                 trace_short_name(trace, rival), where)
+                     : xasprintf("The node that it adds to a graph races with the one from %s. "
+                                 "Press ! to go there.",
+                                 where);
+    sheet_take_paragraph(sheet, TINTED(COLOR_BAD), text);
     free(where);
 }
 

@@ -1,3 +1,4 @@
+#include "analysis/summary/totals.h"
 #include "base/arith.h"
 #include "base/select.h"
 #include "tui/navigation/state.h"
@@ -7,15 +8,10 @@
 
 enum { FEWEST_LOOP_GAPS = MAX_LONGEST_GAPS / 10 };
 
-/* Its middle decides, since the gap before the first steady launch may be mostly start-up. */
-bool gap_is_in_loop(const struct document *document, uint32_t index)
+bool document_gap_is_in_loop(const struct document *document, uint32_t gap)
 {
-    const struct trace *trace = document->trace;
-    const struct steps_result *steps = &document->diagnosis->steps;
-    const struct gap *gap = &document->diagnosis->idle.gaps.at[index];
-    int64_t middle = period_middle((struct period){gap_start(trace, gap), gap_end(trace, gap)});
-    return stage_at(steps, trace_op_stream(trace, gap->next)->process, middle) == STAGE_LOOP &&
-           !gap_is_unrecorded(trace, document->diagnosis, gap);
+    return gap_is_in_loop(document->trace, document->diagnosis,
+                          &document->diagnosis->idle.gaps.at[gap]);
 }
 
 struct ranking_job {
@@ -39,10 +35,11 @@ static void rank_device(struct ranking_job *ranker, uint32_t device, struct larg
             continue;
         ranker->ranking.count++;
         if (duration + LOOP_BONUS > longest->bar)
-            largest_offer(longest, i,
-                          duration + (ranker->ranking.has_loop_first && gap_is_in_loop(document, i)
-                                          ? LOOP_BONUS
-                                          : 0));
+            largest_offer(
+                longest, i,
+                duration + (ranker->ranking.has_loop_first && document_gap_is_in_loop(document, i)
+                                ? LOOP_BONUS
+                                : 0));
     }
 }
 
@@ -53,7 +50,7 @@ static bool rank_from_diagnosis(const struct document *document, struct gap_rank
     VEC(uint32_t) others = {0};
     for (size_t i = 0; i < diagnosis->causes.longest_gaps.count; i++) {
         uint32_t gap = diagnosis->causes.longest_gaps.at[i];
-        if (!ranking->has_loop_first || gap_is_in_loop(document, gap))
+        if (!ranking->has_loop_first || document_gap_is_in_loop(document, gap))
             vec_push(&ranking->longest, gap);
         else
             vec_push(&others, gap);

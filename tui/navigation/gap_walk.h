@@ -22,7 +22,7 @@ struct gap_walk {
     struct gap_ranking ranking;
 };
 
-bool gap_is_in_loop(const struct document *document, uint32_t gap);
+bool document_gap_is_in_loop(const struct document *document, uint32_t gap);
 
 void gap_walk_free(struct gap_walk *walk);
 /* Call when the trace or the range has changed. */

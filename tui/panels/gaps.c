@@ -64,7 +64,7 @@ void describe_gap(struct viewer *viewer, uint32_t gap, struct sheet *sheet)
     uint32_t rank = gap_walk_rank(walk, gap);
     const char *order = "by size";
     if (walk->ranking.has_loop_first)
-        order = gap_is_in_loop(viewer->document, gap) ? "in the loop" : "outside the loop";
+        order = document_gap_is_in_loop(viewer->document, gap) ? "in the loop" : "outside the loop";
     char filter[96];
     gap_walk_describe_filter(walk, filter, sizeof filter);
     sheet_words(sheet, STRONG, "Gap");

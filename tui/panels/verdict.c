@@ -204,7 +204,7 @@ static void describe_watch(const struct document *document, struct sheet *sheet)
 void describe_verdict(struct viewer *viewer, struct sheet *sheet)
 {
     const struct document *document = viewer->document;
-    if (document && document->stands_still && !viewer->range.is_set) {
+    if (document && document->diagnosis->totals.stands_still && !viewer->range.is_set) {
         describe_standstill(document, PARTIES_SHOWN, sheet);
         describe_warnings(viewer, sheet);
         return;

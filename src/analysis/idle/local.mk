@@ -11,4 +11,6 @@ libcore_a_SOURCES += \
     src/analysis/idle/processes.h \
     src/analysis/idle/queue.c \
     src/analysis/idle/queue.h \
-    src/analysis/idle/stages.h
+    src/analysis/idle/stages.h \
+    src/analysis/idle/standstill.c \
+    src/analysis/idle/standstill.h

@@ -34,6 +34,7 @@ struct diagnosis_totals {
     struct collectives_totals collectives;
     struct finding_scope scope;
     bool replay_sampled; /* the trace is so long that savings are scaled up from parts of it */
+    bool stands_still;   /* for long enough to be the main news, and not a pause at the end */
 };
 
 /* A pass reads only the results before its own. */

@@ -72,9 +72,10 @@ const struct rule possible_race_rule = {
 };
 
 /* A thread of the framework's, as in a backward pass, has no line, but its launches' origins do. */
-static uint64_t site_of_side(const struct search *search, const struct hazard_call *side)
+static uint64_t site_of_side(const struct search *search, const struct hazard *race,
+                             const struct hazard_call *side)
 {
-    uint32_t line = stack_where(search->trace, side->stack);
+    uint32_t line = racing_line(search->trace, race, side);
     uint32_t call = hazard_call_event(search->trace, side);
     return line != NO_STRING || call == NONE
                ? line
@@ -91,7 +92,8 @@ static void find_stream_races(const struct search *search, bool certain)
         struct hazard_call later = hazard_access(race);
         uint32_t call = hazard_call_event(trace, &later);
         search_add(search,
-                   site_of_side(search, &later) << 32 | site_of_side(search, &race->copy_call),
+                   site_of_side(search, race, &later) << 32 |
+                       site_of_side(search, race, &race->copy_call),
                    (struct instance){race->time, race->time, 0, call, call, NONE, i},
                    (struct tally){.count = 1});
     }

@@ -173,3 +173,17 @@ struct host_gap_summary host_gap_summary(const struct trace *trace,
     hot_profile_rank(&summary.hot, trace, HOT_BY_USER_FUNCTION);
     return summary;
 }
+
+/* Its middle decides, since the gap before the first steady launch may be mostly start-up. */
+bool gap_is_in_loop(const struct trace *trace, const struct diagnosis *diagnosis,
+                    const struct gap *gap)
+{
+    const struct steps_result *steps = &diagnosis->steps;
+    const struct loop *loop = loop_followed(steps, process_of(trace, gap->next));
+    int64_t middle = gap_start(trace, gap) + gap_duration(trace, gap) / 2;
+    if (!loop || middle < steady_from(steps, loop) || middle >= loop->end ||
+        gap_is_unrecorded(trace, diagnosis, gap))
+        return false;
+    uint32_t step = loop->no_work > 0 ? step_of(trace, steps, gap->next) : NONE;
+    return step == NONE || middle >= steps->all.at[step].start;
+}

@@ -30,6 +30,10 @@ static inline struct run_totals recorded_totals(const struct diagnosis *diagnosi
 struct run_totals loop_totals(const struct trace *trace, const struct diagnosis *diagnosis,
                               const struct loop *loop);
 
+/* Whether the gap was recorded, and lies in a steady step. */
+bool gap_is_in_loop(const struct trace *trace, const struct diagnosis *diagnosis,
+                    const struct gap *gap);
+
 /* What the verdict is about: the loop where one is in scope, else the recorded run. */
 static inline struct run_totals judged_totals(const struct trace *trace,
                                               const struct diagnosis *diagnosis)

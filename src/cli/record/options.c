@@ -267,6 +267,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case ARGP_KEY_ARGS:
         options->command = state->argv + state->next;
+        if (strcmp(options->command[-1], "--check-sync") == 0 &&
+            sync_checks_named(*options->command) & CHECK_DEVICE && options->command[1])
+            argp_error(state, "write --check-sync=%s, without a space", *options->command);
         return 0;
     case ARGP_KEY_NO_ARGS:
         argp_error(state, "give a program to run");

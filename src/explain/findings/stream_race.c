@@ -2,6 +2,7 @@
 #include "explain/findings/wording.h"
 #include "explain/sync_check.h"
 #include "explain/where.h"
+#include "format/sync_check_records.h"
 
 #include <inttypes.h>
 
@@ -12,7 +13,8 @@ static const struct hazard *race_of(const struct subject *subject)
 
 static void say_place(struct prose *prose, const struct subject *subject, struct hazard_call call)
 {
-    say_and_free(prose, where_racing_call(subject->trace, subject->diagnosis, &call));
+    say_and_free(prose,
+                 where_racing_call(subject->trace, subject->diagnosis, race_of(subject), &call));
 }
 
 static void say_later_place(struct prose *prose, const struct subject *subject)
@@ -23,9 +25,9 @@ static void say_later_place(struct prose *prose, const struct subject *subject)
 static void say_work(struct prose *prose, const struct subject *subject, struct hazard_call call,
                      struct racing_side side)
 {
-    uint32_t work = hazard_call_work(subject->trace, &call);
-    say(prose, "%.60s in stream %" PRIu32,
-        work == NONE ? "work" : trace_short_name(subject->trace, work), side.stream);
+    const char *name = racing_side_name(subject->trace, &call, side);
+    say(prose, "%.60s in %s", name ? name : "work",
+        show_racing_lane(subject->trace, race_of(subject), side).text);
 }
 
 static void evidence(struct prose *prose, const struct subject *subject)
@@ -52,7 +54,7 @@ static void evidence(struct prose *prose, const struct subject *subject)
         say(prose, ". A kernel reads a lone word that the other stream changes, which may be a "
                    "flag that orders them.");
     if (subject->tally->count > 1)
-        say(prose, " This was the first of %s.", show_count((uint64_t)subject->tally->count).text);
+        say(prose, " It was seen %s times.", show_count((uint64_t)subject->tally->count).text);
 }
 
 static void say_pytorch_wait(struct prose *prose, const struct subject *subject)
@@ -70,33 +72,54 @@ static void say_pytorch_wait(struct prose *prose, const struct subject *subject)
     say_place(prose, subject, race->fix == FIX_SYNC_EVENT ? race->event_call : race->copy_call);
 }
 
+static bool was_added_by_hand(const struct trace *trace, const struct hazard *race)
+{
+    struct hazard_call later = hazard_access(race);
+    uint32_t call = hazard_call_event(trace, &later);
+    return call == NONE || !(trace_shape(trace, call)->flags & SHAPE_CAPTURED);
+}
+
 static void advice(struct prose *prose, const struct subject *subject)
 {
     const struct hazard *race = race_of(subject);
     /* A needless wait can deadlock a kernel that polls a flag. */
+    if (race->may_be_flagged && !race->unknown_call && race->bytes <= FLAG_BYTES) {
+        say(prose, "If this word is that flag, change nothing: a wait could deadlock. Otherwise "
+                   "make one stream wait for the other.");
+        return;
+    }
     if (!hazard_is_certain(race) && !race->is_guess)
         say(prose, "If they are ordered that way, change nothing. Otherwise they need a wait. ");
+    if (race->later.branch && race->time == race->copy_call.time) {
+        say(prose,
+            "Where this graph is captured or built, make one of the two wait for the other.");
+        return;
+    }
     if (subject->framework == FRAMEWORK_PYTORCH) {
         say_pytorch_wait(prose, subject);
         say(prose, ".");
         if (race->later.access != READS)
             say(prose,
-                " If this line makes a new tensor, it got the memory of one that was freed "
+                " But if this line makes a new tensor, it got the memory of one that was freed "
                 "too early: call record_stream(s) on that one, with the stream that uses it.");
         return;
     }
     const char *wait = subject->framework == FRAMEWORK_CUPY ? "wait_event" : "cudaStreamWaitEvent";
+    if (race->later.branch && was_added_by_hand(subject->trace, race)) {
+        say(prose, "Among this node's dependencies, list the node that is added at ");
+        say_place(prose, subject, race->copy_call);
+        say(prose, ".");
+        return;
+    }
     if (race->fix == FIX_SYNC_EVENT) {
-        say(prose, "Before this, call %s on stream %" PRIu32 " with the event recorded at ", wait,
-            race->later.stream);
+        say(prose, "Before this line, call %s on its stream, with the event recorded at ", wait);
         say_place(prose, subject, race->event_call);
         say(prose, ".");
         return;
     }
-    say(prose, "Record an event in stream %" PRIu32 " right after ", race->earlier.stream);
+    say(prose, "Record an event in the other stream, right after the call at ");
     say_place(prose, subject, race->copy_call);
-    say(prose, ". Before this, call %s on stream %" PRIu32 " with that event.", wait,
-        race->later.stream);
+    say(prose, ". Then, before this line, call %s on its stream with that event.", wait);
 }
 
 const struct wording stream_race_wording = {

@@ -110,9 +110,18 @@ static struct racing_side get_side(struct fields *fields)
 {
     uint32_t stream = (uint32_t)get_uint(fields);
     uint64_t access = get_uint(fields);
-    return (struct racing_side){stream, access == STORED_READ     ? READS
-                                        : access == STORED_ATOMIC ? UPDATES_ATOMICALLY
-                                                                  : WRITES};
+    return (struct racing_side){.stream = stream,
+                                .access = access == STORED_READ     ? READS
+                                          : access == STORED_ATOMIC ? UPDATES_ATOMICALLY
+                                                                    : WRITES};
+}
+
+static void get_node(struct gaps_process *process, struct fields *fields, struct racing_side *side)
+{
+    side->branch = (uint32_t)get_uint(fields);
+    uint32_t symbol = gaps_string(process, get_bytes(fields));
+    if (symbol != NO_STRING)
+        side->name = builder_kernel_name(gaps_builder(process), symbol);
 }
 
 static void read_stream_race(struct gaps_process *process, struct fields *fields)
@@ -133,6 +142,8 @@ static void read_stream_race(struct gaps_process *process, struct fields *fields
     hazard.earlier = get_side(fields);
     hazard.event_call = get_call(process, fields);
     hazard.unknown_call = gaps_string(process, get_bytes(fields));
+    get_node(process, fields, &hazard.later);
+    get_node(process, fields, &hazard.earlier);
     hazard.fix = fix_of(&hazard, flags);
     if (!fields->malformed && hazard.thread != NONE)
         vec_push(&builder_hazards(gaps_builder(process))->hazards, hazard);

@@ -20,7 +20,7 @@ static const char platform_modules[] =
     "libgapscope*.so|linux-vdso*|ld-*.so*|libc.so*|libc-*.so|libm.so*|libpthread*|libdl.so*|"
     "libstdc++*|libc++*|libgcc_s*|libgomp*|libomp*|libiomp*|libffi*|libasan*|libtsan*|libcuda.so*|"
     "libcudart*|libcupti*|libnvidia-*|libnvToolsExt*|libonnxruntime*|libmkl*|libopenblas*|"
-    "libkokkos*";
+    "libkokkos*|libsanitizer-*";
 
 static const char platform_native_files[] =
     "/usr/include/*|/usr/lib/*|/usr/local/cuda*|/opt/cuda/*|*/include/c++/*|"

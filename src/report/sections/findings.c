@@ -69,15 +69,15 @@ static const struct hazard *race_of(const struct report *report, const struct fi
     return hazard == NONE ? NULL : &report->trace->hazards.hazards.at[hazard];
 }
 
-static void write_side(yajl_gen json, const struct report *report, const char *name,
-                       struct hazard_call call, struct racing_side side)
+static void write_side(yajl_gen json, const struct report *report, const struct hazard *race,
+                       const char *name, struct hazard_call call, struct racing_side side)
 {
     static const char *const accesses[ACCESS_COUNT] = {"read", "write", "atomic"};
-    uint32_t work = hazard_call_work(report->trace, &call);
     json_begin_object(json, name);
-    json_take_text(json, "where", where_racing_call(report->trace, report->diagnosis, &call));
-    json_text(json, "name", work == NONE ? NULL : trace_short_name(report->trace, work));
+    json_take_text(json, "where", where_racing_call(report->trace, report->diagnosis, race, &call));
+    json_text(json, "name", racing_side_name(report->trace, &call, side));
     json_integer(json, "stream", side.stream);
+    json_integer(json, "branch", side.branch ? (int64_t)side.branch : UNKNOWN);
     json_text(json, "access", accesses[side.access]);
     json_end_object(json);
 }
@@ -89,8 +89,8 @@ static void write_stream_race(yajl_gen json, const struct report *report, const 
         return;
     }
     json_begin_object(json, "stream_race");
-    write_side(json, report, "earlier", race->copy_call, race->earlier);
-    write_side(json, report, "later", hazard_access(race), race->later);
+    write_side(json, report, race, "earlier", race->copy_call, race->earlier);
+    write_side(json, report, race, "later", hazard_access(race), race->later);
     json_take_text(json, "buffer", xasprintf("%#llx", (unsigned long long)race->buffer));
     json_integer(json, "bytes", race->bytes);
     json_end_object(json);
@@ -124,7 +124,8 @@ static uint32_t stack_of(const struct report *report, const struct finding *find
 }
 
 /* The user's own frames, where there are more than the one that "Where" names. */
-static void print_stack(struct page *page, const struct trace *trace, uint32_t stack)
+static void print_stack(struct page *page, const char *title, const struct trace *trace,
+                        uint32_t stack)
 {
     char *text = xstrdup("");
     int count = 0;
@@ -134,7 +135,7 @@ static void print_stack(struct page *page, const struct trace *trace, uint32_t s
             append_text(&text, "%s%s", count++ ? " < " : "", trace_string(trace, frame->label));
     }
     if (count > 1)
-        page_paragraph(page, "   Stack: ", "%s", text);
+        page_paragraph(page, title, "%s", text);
     free(text);
 }
 
@@ -174,7 +175,10 @@ void print_finding_in_full(struct page *page, const struct report *report, size_
                     show_counted(finding->gap_count, "gap").text);
     page_paragraph(page, "   Seen:  ", "%s", seen);
     free(seen);
-    print_stack(page, report->trace, stack_of(report, finding));
+    print_stack(page, "   Stack: ", report->trace, stack_of(report, finding));
+    const struct hazard *race = race_of(report, finding);
+    if (race && race->kind == HAZARD_BETWEEN_STREAMS)
+        print_stack(page, "   Other: ", report->trace, race->copy_call.stack);
 }
 
 bool print_findings(struct page *page, const struct report *report)

@@ -12,25 +12,13 @@ enum {
     JSON_GAPS = 100 /* unless --top says otherwise */
 };
 
-static bool is_in_a_steady_step(const struct report *report, const struct gap *gap)
-{
-    const struct steps_result *steps = &report->diagnosis->steps;
-    const struct loop *loop = loop_followed(steps, process_of(report->trace, gap->next));
-    int64_t middle = gap_start(report->trace, gap) + gap_duration(report->trace, gap) / 2;
-    if (middle < steady_from(steps, loop) || middle >= loop->end ||
-        gap_is_unrecorded(report->trace, report->diagnosis, gap))
-        return false;
-    uint32_t step = loop->no_work > 0 ? step_of(report->trace, steps, gap->next) : NONE;
-    return step == NONE || middle >= steps->all.at[step].start;
-}
-
 /* NULL where there are not so many. */
 static const struct gap *longest_gap(const struct report *report, size_t rank)
 {
     const struct diagnosis *diagnosis = report->diagnosis;
     for (size_t i = report->loop_only ? 0 : rank; i < diagnosis->causes.longest_gaps.count; i++) {
         const struct gap *gap = &diagnosis->idle.gaps.at[diagnosis->causes.longest_gaps.at[i]];
-        if (!report->loop_only || (is_in_a_steady_step(report, gap) && rank-- == 0))
+        if (!report->loop_only || (gap_is_in_loop(report->trace, diagnosis, gap) && rank-- == 0))
             return gap;
     }
     return NULL;

@@ -175,7 +175,7 @@ void print_header(struct page *page, const struct header *header, size_t max_war
     else
         page_paragraph(page, "", "%s", verdict);
     free(verdict);
-    if (job_stands_still(report->trace) && report->sections != ALL_SECTIONS)
+    if (report->diagnosis->totals.stands_still && report->sections != ALL_SECTIONS)
         print_standing_processes(page, report->trace, MAX_STANDING);
     else if (trace_is_watched(report->trace))
         print_watched_times(page, header);
@@ -185,7 +185,9 @@ void print_header(struct page *page, const struct header *header, size_t max_war
         print_loop_times(page, header);
     else
         print_run_times(page, header);
-    char *pause = job_stands_still(report->trace) ? NULL : phrase_standstill(report->trace);
+    char *pause = report->diagnosis->totals.stands_still
+                      ? NULL
+                      : phrase_standstill(report->trace, report->diagnosis);
     if (pause)
         page_paragraph(page, "", "%s", pause);
     free(pause);

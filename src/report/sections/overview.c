@@ -1,7 +1,6 @@
 /* The default report: the verdict first, then as much of the rest as fits one screen. */
 #include "analysis/summary/totals.h"
 #include "base/arith.h"
-#include "explain/standstill.h"
 #include "report/sections/findings.h"
 #include "report/sections/header.h"
 #include "report/sections/sections.h"
@@ -210,7 +209,7 @@ void print_overview(struct page *page, const struct report *report)
     struct overview overview = {.report = &narrowed, .header = header_of(&narrowed)};
     if (report->sections == ALL_SECTIONS)
         print_header(page, &overview.header, SIZE_MAX);
-    else if (job_stands_still(report->trace) ||
+    else if (report->diagnosis->totals.stands_still ||
              (trace_is_watched(report->trace) && report->trace->totals.op_count == 0))
         print_header(page, &overview.header, MAX_WARNINGS);
     else if (report->trace->totals.op_count == 0)

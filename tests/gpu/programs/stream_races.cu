@@ -49,6 +49,7 @@ __global__ void await_flag(const volatile int *flag)
 struct scene {
     cudaStream_t a, b;
     cudaEvent_t event;
+    cudaGraph_t graph; // the last that was captured
     int *x, *y, *z, *host;
 
     scene()
@@ -95,13 +96,21 @@ struct scene {
 
     template <typename Work> cudaGraphExec_t capture(Work work)
     {
-        cudaGraph_t graph;
         cudaGraphExec_t runnable;
         CHECK(cudaStreamBeginCapture(a, cudaStreamCaptureModeGlobal));
         work();
         CHECK(cudaStreamEndCapture(a, &graph));
         CHECK(cudaGraphInstantiate(&runnable, graph, 0));
         return runnable;
+    }
+
+    template <typename Work> cudaGraphExec_t capture_branches(Work work)
+    {
+        return capture([&] {
+            order(a, b);
+            work();
+            order(b, a);
+        });
     }
 };
 
@@ -169,6 +178,11 @@ static void racy_copies_and_graphs()
         CHECK(cudaMemcpy2DAsync(s.y, PITCH, s.x, PITCH, 64, 8, ANY, s.b)); // line: pitched second
     }
     if (scene s; true) {
+        CHECK(cuMemsetD32Async((CUdeviceptr)s.x, 1, COUNT, s.a)); // line: wide_memset first
+        s.fix();
+        fill<<<1, 256, 0, s.b>>>(s.x + COUNT - 256, 2); // line: wide_memset second
+    }
+    if (scene s; true) {
         cudaGraphExec_t graph = s.capture([&] { fill<<<BLOCKS, 256, 0, s.a>>>(s.x, 1); });
         CHECK(cudaGraphLaunch(graph, s.a)); // line: graph_kernel first
         s.fix();
@@ -179,6 +193,91 @@ static void racy_copies_and_graphs()
         fill<<<BLOCKS, 256, 0, s.a>>>(s.x, 1); // line: graph_copy first
         s.fix();
         CHECK(cudaGraphLaunch(graph, s.b)); // line: graph_copy second
+    }
+}
+
+static void racy_branches()
+{
+    if (scene s; true) {
+        cudaGraphExec_t graph = s.capture_branches([&] {
+            fill<<<BLOCKS, 256, 0, s.a>>>(s.z, 1);
+            fill<<<BLOCKS, 256, 0, s.a>>>(s.x, 1); // line: branches first
+            s.fix();
+            add<<<BLOCKS, 256, 0, s.b>>>(s.y, s.x); // line: branches second
+        });
+        for (int round = 0; round < 5; round++)
+            CHECK(cudaGraphLaunch(graph, s.a));
+    }
+    if (scene s; true) {
+        cudaGraphExec_t graph = s.capture_branches([&] {
+            CHECK(cudaMemsetAsync(s.x, 1, BYTES, s.a)); // line: destroyed_graph first
+            fill<<<BLOCKS, 256, 0, s.b>>>(s.z, 1);
+            s.fix();
+            add<<<BLOCKS, 256, 0, s.b>>>(s.y, s.x); // line: destroyed_graph second
+        });
+        CHECK(cudaGraphDestroy(s.graph));
+        CHECK(cudaGraphLaunch(graph, s.a));
+    }
+    if (scene s; true) { // nothing but their order tells these branches apart
+        cudaStream_t c;
+        CHECK(cudaStreamCreateWithFlags(&c, cudaStreamNonBlocking));
+        cudaGraphExec_t graph = s.capture_branches([&] {
+            s.order(s.a, c);
+            fill<<<BLOCKS, 256, 0, c>>>(s.z, 1);
+            fill<<<BLOCKS, 256, 0, s.a>>>(s.y, 1); // line: twins first
+            fill<<<BLOCKS, 256, 0, s.b>>>(s.x, 1);
+            s.fix();
+            fill<<<BLOCKS, 256, 0, s.b>>>(s.y, 2); // line: twins second
+            fill<<<BLOCKS, 256, 0, c>>>(s.z, 2);
+            fill<<<BLOCKS, 256, 0, s.a>>>(s.x + COUNT, 2);
+            s.order(c, s.a);
+        });
+        CHECK(cudaGraphDestroy(s.graph));
+        CHECK(cudaGraphLaunch(graph, s.a));
+    }
+    if (scene s; true) {
+        cudaGraph_t g;
+        cudaGraphNode_t one, two;
+        cudaGraphExec_t graph;
+        void *arguments[] = {&s.y, &s.x};
+        cudaMemsetParams clear = {s.x, 0, 1, 4, COUNT, 1};
+        cudaKernelNodeParams sum = {(void *)add, BLOCKS, 256, 0, arguments};
+        CHECK(cudaGraphCreate(&g, 0));
+        CHECK(cudaGraphAddMemsetNode(&one, g, nullptr, 0, &clear));   // line: built_graph first
+        CHECK(cudaGraphAddKernelNode(&two, g, &one, is_fixed, &sum)); // line: built_graph second
+        CHECK(cudaGraphInstantiate(&graph, g, 0));
+        CHECK(cudaGraphLaunch(graph, s.a));
+    }
+}
+
+// Each graph has a branch that nothing orders, and an order that a launch does not show plainly.
+static void ordered_branches()
+{
+    for (bool is_destroyed : {false, true}) {
+        scene s;
+        s.capture([&] { fill<<<BLOCKS, 256, 0, s.a>>>(s.x, 1); });
+        cudaGraph_t inner = s.graph;
+        for (char kind : {'p', 'i', 'd'}) { // plain, with an inner graph, with a disabled node
+            cudaGraph_t g;
+            cudaGraphNode_t first, empty, middle, last, apart;
+            cudaGraphExec_t graph;
+            void *arguments[] = {&s.y, &s.x};
+            cudaMemsetParams clear = {s.x, 0, 1, 4, COUNT, 1}, other = {s.z, 0, 1, 4, COUNT, 1};
+            cudaKernelNodeParams sum = {(void *)add, BLOCKS, 256, 0, arguments};
+            CHECK(cudaGraphCreate(&g, 0));
+            CHECK(kind == 'i' ? cudaGraphAddChildGraphNode(&first, g, nullptr, 0, inner)
+                              : cudaGraphAddMemsetNode(&first, g, nullptr, 0, &clear));
+            CHECK(cudaGraphAddEmptyNode(&empty, g, &first, 1));
+            CHECK(cudaGraphAddMemsetNode(&middle, g, &empty, 1, kind == 'd' ? &other : &clear));
+            CHECK(cudaGraphAddKernelNode(&last, g, &middle, 1, &sum));
+            CHECK(cudaGraphAddMemsetNode(&apart, g, nullptr, 0, &other));
+            CHECK(cudaGraphInstantiate(&graph, g, 0));
+            if (kind == 'd')
+                CHECK(cudaGraphNodeSetEnabled(graph, middle, false));
+            CHECK(is_destroyed ? cudaGraphDestroy(g) : cudaGraphDestroyNode(empty));
+            for (int round = 0; round < 3; round++)
+                CHECK(cudaGraphLaunch(graph, s.a));
+        }
     }
 }
 
@@ -199,6 +298,10 @@ static void no_conflict()
         CHECK(cudaMemcpy2DAsync(s.x + 16, PITCH, s.y, 64, 64, 8, cudaMemcpyDefault, s.b));
         CHECK(cuMemsetD32Async((CUdeviceptr)s.z, 1, 100, s.a));
         CHECK(cuMemsetD32Async((CUdeviceptr)(s.z + 100), 1, 100, s.b));
+        CHECK(cuMemsetD2D32Async((CUdeviceptr)(s.x + COUNT), PITCH, 1, 16, 8, s.a));
+        CHECK(cuMemsetD2D16Async((CUdeviceptr)(s.x + COUNT + 16), PITCH, 1, 480, 8, s.b));
+        CHECK(cudaMemsetAsync(s.y + COUNT, 1, 4096, s.a));
+        CHECK(cudaMemsetAsync(s.y + COUNT + 1024, 1, 4096, s.b));
     }
     if (scene s; true) {
         for (size_t half = 0; half < 2; half++) {
@@ -315,9 +418,11 @@ int main(int, char **arguments)
     if (is_fixed || strcmp(arguments[1], "racy") == 0) {
         racy_kernels();
         racy_copies_and_graphs();
+        racy_branches();
     } else if (strcmp(arguments[1], "ordered") == 0) {
         no_conflict();
         other_routes();
+        ordered_branches();
         double_buffering();
     } else {
         unfollowed_routes();

@@ -72,6 +72,23 @@ def graph():
     return output
 
 
+def branches():
+    inputs, replayed = torch.ones(6000, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(replayed):
+        capturing = torch.cuda.current_stream()
+        side.wait_stream(capturing)
+        with torch.cuda.stream(side):
+            other = inputs * 3
+            doubled = inputs * 2  # line: branches first
+        halved = inputs * 0.5
+        if IS_FIXED:
+            capturing.wait_stream(side)
+        output = doubled + halved  # line: branches second
+        capturing.wait_stream(side)
+    replayed.replay()
+    return output + other
+
+
 def half_precision():
     """From Hopper on, these kernels move their data through tensor maps."""
     inputs = torch.randn(2048, 2048, device="cuda", dtype=torch.bfloat16)
@@ -121,7 +138,8 @@ elif sys.argv[1] == "ranks":
 elif sys.argv[1] == "half":
     half_precision()
 else:
-    for case in (upload, product, reused_block, tensor_list, graph) + (half_precision,) * IS_FIXED:
+    cases = (upload, product, reused_block, tensor_list, graph, branches)
+    for case in cases + (half_precision,) * IS_FIXED:
         result = case()
         torch.cuda.synchronize()
         print(result.sum().item())

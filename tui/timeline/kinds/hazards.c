@@ -1,4 +1,4 @@
-/* The missing syncs that --check-sync observed. */
+/* The missing syncs that --check-sync observed or suspects. */
 #include "explain/sync_check.h"
 #include "tui/document/source.h"
 #include "tui/timeline/rows.h"
@@ -82,11 +82,14 @@ static void describe_sides(const struct document *document, const struct hazard 
     static const char *const titles[ACCESS_COUNT] = {"read by", "written by", "updated by"};
     const struct hazard_call calls[] = {race->copy_call, hazard_access(race)};
     const struct racing_side sides[] = {race->earlier, race->later};
-    sheet_field(sheet, "buffer", "%s at %#" PRIx64, show_bytes(race->bytes).text, race->buffer);
+    sheet_field(sheet, "buffer", "%s at %#" PRIx64,
+                race->is_guess ? "a tensor" : show_bytes(race->bytes).text, race->buffer);
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
-        char *where = where_racing_call(document->trace, document->diagnosis, &calls[i]);
-        sheet_field(sheet, titles[sides[i].access], "stream %" PRIu32 ", %s", sides[i].stream,
-                    where);
+        const struct trace *trace = document->trace;
+        const char *name = racing_side_name(trace, &calls[i], sides[i]);
+        char *where = where_racing_call(trace, document->diagnosis, race, &calls[i]);
+        sheet_field(sheet, titles[sides[i].access], "%.60s in %s, %s", name ? name : "work",
+                    show_racing_lane(trace, race, sides[i]).text, where);
         free(where);
     }
 }
@@ -98,7 +101,8 @@ static void describe(const struct track *track, uint32_t index, struct sheet *sh
     const struct hazard *hazard = &trace->hazards.hazards.at[index];
     sheet_words(sheet, STRONG_TINTED(COLOR_BAD), "Missing sync %" PRIu32 " of %zu: ", index + 1,
                 trace->hazards.hazards.count);
-    sheet_words(sheet, STRONG, "%s", hazard_kind_name(hazard->kind));
+    sheet_words(sheet, STRONG, "%s%s", hazard_is_certain(hazard) ? "" : "suspected ",
+                hazard_kind_name(hazard->kind));
     sheet_field(sheet, "at", "%s", show_instant(hazard->time, 1).text);
     sheet_end_line(sheet);
     if (hazard->kind == HAZARD_BETWEEN_STREAMS)
