@@ -234,25 +234,25 @@ static bool is_same_moment(const struct watched_slow_step *a, const struct watch
 }
 
 /* Such as a compiler's trials, which would otherwise pass for the program's first steps. */
-static bool is_of_another_loop(const struct trace *trace, const struct watched_stretch *main,
+static bool is_of_another_loop(const struct trace *trace, const struct watched_stretch *first,
                                const struct watched_slow_step *step)
 {
     const struct watched_stretch *all = trace->watch.stretches.at;
     size_t count = trace->watch.stretches.count;
     int64_t time = step->own.start;
     size_t at = BISECT(i, 0, count,
-                       all[i].process < main->process ||
-                           (all[i].process == main->process && all[i].end <= time));
-    return at < count && all[at].process == main->process && all[at].start <= time &&
-           all[at].loop != main->loop;
+                       all[i].process < first->process ||
+                           (all[i].process == first->process && all[i].end <= time));
+    return at < count && all[at].process == first->process && all[at].start <= time &&
+           all[at].loop != first->loop;
 }
 
 static void find_slow_moments(const struct trace *trace, const struct diagnosis *diagnosis,
-                              const struct watched_stretch *main, struct watched_run *run)
+                              const struct watched_stretch *first, struct watched_run *run)
 {
     for (size_t i = 0; i < trace->watch.slow_steps.count; i++) {
         const struct watched_slow_step *step = &trace->watch.slow_steps.at[i];
-        if (is_of_another_loop(trace, main, step))
+        if (is_of_another_loop(trace, first, step))
             continue;
         struct slow_moment moment = {step, extra_time_of_step(trace, diagnosis, step)};
         uint32_t level = level_begun_by(run, step);
@@ -269,12 +269,12 @@ static void find_slow_moments(const struct trace *trace, const struct diagnosis 
 struct watched_run summarise_watched_run(const struct trace *trace,
                                          const struct diagnosis *diagnosis)
 {
-    const struct watched_stretch *main = main_stretch(trace);
+    const struct watched_stretch *first = main_stretch(trace);
     VEC(struct watched_stretch) own = {0};
-    vec_push(&own, *main);
-    for (const struct watched_stretch *later = main + 1;
+    vec_push(&own, *first);
+    for (const struct watched_stretch *later = first + 1;
          later <= &vec_last(&trace->watch.stretches); later++)
-        if (are_of_one_loop(later, main))
+        if (are_of_one_loop(later, first))
             vec_push(&own, *later);
     struct stretches all = {own.at, own.count};
     struct pace_level whole = level_of(all);
@@ -288,7 +288,7 @@ struct watched_run summarise_watched_run(const struct trace *trace,
         run.slow_excess = add_saturating(run.slow_excess, all.at[i].slow_excess);
     }
     find_levels(trace, diagnosis, all, &run);
-    find_slow_moments(trace, diagnosis, main, &run);
+    find_slow_moments(trace, diagnosis, first, &run);
     vec_free(&own);
     double time = (double)run.slow_excess;
     for (size_t i = 0; i < run.levels.count; i++)
