@@ -129,7 +129,7 @@ static void describe_rival(const struct document *document, uint32_t op, struct 
     if (rival == NONE)
         return;
     char *where = where_call(trace, document->diagnosis, rival);
-    char *text = trace_shape(trace, rival)->kind != EVENT_CALL
+    char *text = !(trace_shape(trace, rival)->flags & SHAPE_CAPTURED)
                      ? xasprintf("It races with %.60s, from %s. Press ! to go there.",
                                  trace_short_name(trace, rival), where)
                      : xasprintf("The node that it adds to a graph races with the one from %s. "
