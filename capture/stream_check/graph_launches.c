@@ -72,17 +72,28 @@ void graphs_forget_instance(CUgraphExec instance)
     pthread_mutex_unlock(&lock);
 }
 
+/* It takes the instance's graph over. */
+static void replace_instance(struct instance instance)
+{
+    graphs_forget_instance(instance.handle);
+    struct instance *kept = malloc(sizeof *kept);
+    if (!kept)
+        return graph_free(&instance.graph);
+    pthread_mutex_lock(&lock);
+    instance.next = instances;
+    *kept = instance;
+    instances = kept;
+    pthread_mutex_unlock(&lock);
+}
+
 static void add_instance(CUgraph handle, CUgraphExec executable)
 {
-    graphs_forget_instance(executable);
     struct graph graph = {0};
     if (!graph_read_nodes(&graph, handle) || !graph_read_edges(&graph))
         graph_free(&graph);
-    struct instance *instance =
-        !graph.count || graph_has_branches(&graph) ? malloc(sizeof *instance) : NULL;
-    if (!instance) {
+    if (graph.count && !graph_has_branches(&graph)) {
         graph_free(&graph);
-        return;
+        return graphs_forget_instance(executable);
     }
     pthread_mutex_lock(&lock);
     for (const struct maker *maker = makers; maker < makers + maker_count; maker++) {
@@ -90,21 +101,8 @@ static void add_instance(CUgraph handle, CUgraphExec executable)
         if (node != NO_NODE)
             graph.nodes[node].operation.call = maker->call;
     }
-    *instance = (struct instance){instances, executable, graph, 0, false};
-    instances = instance;
     pthread_mutex_unlock(&lock);
-}
-
-static void note_switches(CUgraphExec executable)
-{
-    graphs_forget_instance(executable);
-    struct instance *instance = malloc(sizeof *instance);
-    if (!instance)
-        return;
-    pthread_mutex_lock(&lock);
-    *instance = (struct instance){.next = instances, .handle = executable, .has_switches = true};
-    instances = instance;
-    pthread_mutex_unlock(&lock);
+    replace_instance((struct instance){.handle = executable, .graph = graph});
 }
 
 static void add_maker(CUgraph graph, CUgraphNode node, const struct call *call)
@@ -143,7 +141,8 @@ void graphs_follow(const struct call *call)
         const cuGraphAddEmptyNode_params *added = call->params; /* they all begin alike */
         add_maker(added->hGraph, *added->phGraphNode, call);
     } else if (strcmp(name, "cuGraphNodeSetEnabled") == 0) {
-        note_switches(((const cuGraphNodeSetEnabled_params *)call->params)->hGraphExec);
+        const cuGraphNodeSetEnabled_params *switched = call->params;
+        replace_instance((struct instance){.handle = switched->hGraphExec, .has_switches = true});
     } else if (strcmp(name, "cuGraphDestroy") == 0) {
         forget_makers(((const cuGraphDestroy_params *)call->params)->hGraph);
     }

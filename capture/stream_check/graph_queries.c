@@ -7,9 +7,8 @@
     X(cuGraphKernelNodeGetParams) \
     X(cuGraphNodeGetType)
 
-#define DECLARE(name) __typeof__ (&(name))(name);
 static struct {
-    DRIVER_FUNCTIONS(DECLARE)
+    DRIVER_FUNCTIONS(FUNCTION_MEMBER)
     /* The versions with the edges' data, 8 bytes each. The older ones refuse a graph that has any.
      */
     CUresult (*get_dependencies)(CUgraphNode, CUgraphNode *, uint64_t *data, size_t *count);
@@ -21,9 +20,8 @@ static bool has_all;
 void graph_queries_start(void)
 {
     has_all = (driver.get_dependencies = driver_symbol("cuGraphNodeGetDependencies_v2")) &&
-              (driver.get_capture = driver_symbol("cuStreamGetCaptureInfo_v3"));
-#define LOOK_UP(name) has_all &= (driver.name = DRIVER_FUNCTION(name)) != NULL;
-    DRIVER_FUNCTIONS(LOOK_UP)
+              (driver.get_capture = driver_symbol("cuStreamGetCaptureInfo_v3")) &&
+              FILL_DRIVER_TABLE(DRIVER_FUNCTIONS);
 }
 
 CUgraphNode graph_last_captured(CUstream stream, CUgraph *graph)

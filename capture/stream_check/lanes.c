@@ -21,9 +21,8 @@
     X(cuStreamGetCtx)            \
     X(cuThreadExchangeStreamCaptureMode)
 
-#define DECLARE(name) __typeof__ (&(name))(name);
 static struct {
-    DRIVER_FUNCTIONS(DECLARE)
+    DRIVER_FUNCTIONS(FUNCTION_MEMBER)
 } driver;
 
 enum {
@@ -63,10 +62,7 @@ static uint32_t last_stream_id;
 
 bool lanes_start(void)
 {
-    bool found = true;
-#define LOOK_UP(name) found &= (driver.name = DRIVER_FUNCTION(name)) != NULL;
-    DRIVER_FUNCTIONS(LOOK_UP)
-    return found;
+    return FILL_DRIVER_TABLE(DRIVER_FUNCTIONS);
 }
 
 struct checked_context *lanes_context(CUcontext handle)

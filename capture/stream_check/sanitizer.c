@@ -23,9 +23,8 @@
     X(sanitizerSetLaunchCallbackData) \
     X(sanitizerSubscribe)
 
-#define DECLARE(name) __typeof__ (&(name))(name);
 static struct {
-    SANITIZER_FUNCTIONS(DECLARE)
+    SANITIZER_FUNCTIONS(FUNCTION_MEMBER)
 } api;
 
 extern const unsigned char patches_fatbin[];

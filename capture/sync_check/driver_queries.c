@@ -12,9 +12,8 @@
     X(cuStreamGetFlags)       \
     X(cuStreamIsCapturing)
 
-#define DECLARE(name) __typeof__ (&(name))(name);
 static struct {
-    DRIVER_FUNCTIONS(DECLARE)
+    DRIVER_FUNCTIONS(FUNCTION_MEMBER)
 } driver;
 
 static atomic_bool contexts_merged;
@@ -22,10 +21,7 @@ static atomic_uint_fast64_t thread_count;
 
 bool driver_start(void)
 {
-    bool found = true;
-#define LOOK_UP(name) found &= (driver.name = DRIVER_FUNCTION(name)) != NULL;
-    DRIVER_FUNCTIONS(LOOK_UP)
-    return found;
+    return FILL_DRIVER_TABLE(DRIVER_FUNCTIONS);
 }
 
 enum memory_place driver_place_of(const struct copy_end *end)

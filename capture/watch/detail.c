@@ -16,16 +16,26 @@ enum {
     LEAST_STEPS = 3,
     LEAST_STEPS_SECONDS = 5,
     MAX_SECONDS = 30,
+    ACCOUNTS = 16,
 };
 
-static struct allowance periodic = {.credit = 1, .least_price = 600 * SECOND, .part = 50};
-static struct allowance after_slow_steps = {.credit = 3, .least_price = 120 * SECOND, .part = 50};
-static struct allowance after_changes = {.credit = 4, .least_price = 120 * SECOND, .part = 50};
+/* Each loop has its own credit, so that a compiler's trials cannot spend the training loop's. */
+struct loop_account {
+    uint32_t number;
+    int64_t time;      /* that its steps have covered */
+    int64_t pace_then; /* the usual step at the last detail */
+    struct allowance periodic;
+    struct allowance after_slow_steps;
+    struct allowance after_changes;
+};
+
+static struct loop_account accounts[ACCOUNTS], *account;
+static int64_t longest_loop;
+static int64_t entered_at; /* when the program last came to this loop */
 
 static enum { QUIET, STARTING, TRACING, STOPPING, GIVEN_UP } state;
 static bool is_asked_for;
-static int64_t pace_then;                /* the usual step at the last detail */
-static uint64_t steps_then;              /* the untraced steps by then */
+static uint64_t steps_then;              /* the untraced steps at the last detail */
 static struct switch_report switches[2]; /* the latest on and off */
 
 /* The whole steps of the latest detail. */
@@ -37,6 +47,25 @@ static struct {
     uint32_t tid;
 } traced;
 
+void detail_enter_loop(uint32_t number)
+{
+    account = &accounts[number % ACCOUNTS];
+    if (account->number != number || !number)
+        *account = (struct loop_account){
+            .number = number,
+            .periodic = {.credit = 1, .least_price = 600 * SECOND, .part = 50},
+            .after_slow_steps = {.credit = 3, .least_price = 120 * SECOND, .part = 50},
+            .after_changes = {.credit = 4, .least_price = 120 * SECOND, .part = 50},
+        };
+    entered_at = capture_now();
+    steps_then = 0;
+    is_asked_for = false;
+    if (state == TRACING) {
+        detail_end();
+        state = STOPPING;
+    }
+}
+
 void detail_ask(void)
 {
     is_asked_for = state == QUIET;
@@ -44,6 +73,8 @@ void detail_ask(void)
 
 void detail_judge(struct watched_step *step)
 {
+    account->time += step->end - step->start;
+    longest_loop = max64(longest_loop, account->time);
     int64_t from = switches[0].held_from;
     int64_t until = capture_is_tracing() ? INT64_MAX : switches[1].held_until;
     step->is_traced = from && step->end > from && step->start < until;
@@ -77,26 +108,33 @@ void detail_end(void)
 static bool has_changed(const struct pace *pace)
 {
     int64_t usual = pace->usual[MEASURE_DURATION];
-    bool is_settled =
-        pace->untraced < steps_then || pace->untraced - steps_then >= PACE_RECENT_STEPS;
+    int64_t pace_then = account->pace_then;
+    bool is_settled = pace->untraced - steps_then >= PACE_RECENT_STEPS;
     return pace_then && usual && is_settled &&
            llabs(usual - pace_then) > min64(usual, pace_then) / 100 * CHANGE_PERCENT;
 }
 
+static bool is_too_early(const struct pace *pace)
+{
+    static int64_t ticks;
+    if (!account->number)
+        return ++ticks < FIRST_AFTER_TICKS;
+    /* The report is about the longest loop, so one that is far behind, as evaluation is, gets none.
+     */
+    return account->time < longest_loop / 2 ||
+           (pace->untraced < FIRST_AFTER_STEPS &&
+            capture_now() - entered_at < FIRST_AFTER_SECONDS * SECOND);
+}
+
 static bool is_due(const struct pace *pace, int64_t run_time)
 {
-    static int64_t ticks, first_step_at;
-    if (!first_step_at && pace->untraced)
-        first_step_at = run_time;
-    bool is_too_early = ++ticks < FIRST_AFTER_TICKS && pace->untraced < FIRST_AFTER_STEPS &&
-                        (!first_step_at || run_time - first_step_at < FIRST_AFTER_SECONDS * SECOND);
-    if (is_too_early || pace->has_suspect)
+    if (is_too_early(pace) || pace->has_suspect)
         return false;
     bool was_asked_for = is_asked_for;
     is_asked_for = false;
-    return allowance_take(&periodic, run_time) ||
-           (has_changed(pace) && allowance_take(&after_changes, run_time)) ||
-           (was_asked_for && allowance_take(&after_slow_steps, run_time));
+    return allowance_take(&account->periodic, run_time) ||
+           (has_changed(pace) && allowance_take(&account->after_changes, run_time)) ||
+           (was_asked_for && allowance_take(&account->after_slow_steps, run_time));
 }
 
 static bool has_enough(const struct pace *pace)
@@ -119,7 +157,7 @@ static void try_to_start(const struct pace *pace)
         return;
     switches[0] = switches[1] = report;
     switches[1].held_from = report.held_until;
-    pace_then = pace->usual[MEASURE_DURATION];
+    account->pace_then = pace->usual[MEASURE_DURATION];
     steps_then = pace->untraced;
     state = report.result == SWITCH_DONE ? TRACING : GIVEN_UP;
     if (state == TRACING)

@@ -4,6 +4,8 @@
 
 #include "capture/watch/pace.h"
 
+/* At the start, with 0, and before the first step of each loop that the program comes to. */
+void detail_enter_loop(uint32_t number);
 /* Asks for one soon. There may be no credit for it. */
 void detail_ask(void);
 /* Marks a step that CUPTI slowed, and takes out of it the time that we held the program. */

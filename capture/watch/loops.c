@@ -1,6 +1,7 @@
 #include "capture/watch/loops.h"
 
 #include "base/arith.h"
+#include "capture/watch/pace.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -58,28 +59,21 @@ void loops_count_steps(void)
         loop->steps += occurrences(loop->anchor, from, counted);
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
 /*
  * The anchor's function may have been tapped late, and a compiler's trials launch some of the same
  * kernels. So the tokens that come once a step vote on how many steps there have been.
  */
 static uint64_t steps_so_far(uint32_t anchor, size_t from, uint64_t steps)
 {
-    uint64_t votes[VOTERS + 1] = {occurrences(anchor, 0, counted)};
+    int64_t own = (int64_t)occurrences(anchor, 0, counted), votes[VOTERS + 1] = {own};
     size_t count = 1, period = (counted - from) / steps;
     for (size_t back = 1; back <= period && count <= VOTERS; back += period / (4 * VOTERS) + 1) {
         uint32_t token = token_at(counted - back);
         if (comes_as_often(token, from, steps))
-            votes[count++] = occurrences(token, 0, counted);
+            votes[count++] = (int64_t)occurrences(token, 0, counted);
     }
-    uint64_t own = votes[0];
-    qsort(votes, count, sizeof *votes, by_value);
-    return votes[count / 2] > own + 1 ? votes[count / 2] : own;
+    int64_t median = percentile_of(votes, count, 50);
+    return (uint64_t)(median > own + 1 ? median : own);
 }
 
 /* Any of a step's tokens may be chosen, so a known anchor that comes as often is the same loop. */

@@ -12,8 +12,7 @@ enum {
     CATCH_UP_STEPS = 4,
 };
 
-/* It sorts the values. */
-static int64_t percentile_of(int64_t *values, size_t count, size_t percent)
+int64_t percentile_of(int64_t *values, size_t count, size_t percent)
 {
     for (size_t i = 1; i < count; i++) {
         int64_t value = values[i];

@@ -96,8 +96,10 @@ static void end_stretch(void)
     *stretch = (struct stretch){0};
 }
 
-static void start_pace(void)
+static void enter_loop(struct step_source next)
 {
+    source = next;
+    detail_enter_loop(source.number);
     pace = (struct pace){.slowdown_percent = capture_options.slowdown_percent,
                          .on_slow_step = keep_slow_step};
 }
@@ -109,8 +111,7 @@ static void take_steps(void)
         if (next.number != source.number) {
             pace_settle(&pace);
             end_stretch();
-            start_pace();
-            source = next;
+            enter_loop(next);
         }
         detail_judge(&step);
         /* A slow step's stretch counts it, so it stays open until that is settled. */
@@ -131,7 +132,7 @@ static bool start(void)
 static void begin(void)
 {
     began = capture_now();
-    start_pace();
+    enter_loop((struct step_source){0});
     writer_emit_mark(capture_tid(), began, "watching");
     writer_hold_events(true);
     taps_turn_on(&beats_listener);

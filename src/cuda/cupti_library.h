@@ -25,6 +25,11 @@ void cupti_explain_refusal(CUptiResult result, struct cupti_attachment *attachme
 #define DRIVER_SYMBOL_NAME(versioned_name) #versioned_name
 void *cupti_symbol(const char *name);
 void *driver_symbol(const char *name);
+
+/* For a list of functions in an X macro: a struct's members, and whether `driver` got them all. */
+#define FUNCTION_MEMBER(name) __typeof__ (&(name))(name);
+#define FILL_DRIVER_TABLE(LIST) (LIST(FILL_DRIVER_MEMBER) true)
+#define FILL_DRIVER_MEMBER(name) (driver.name = DRIVER_FUNCTION(name)) &&
 /* 18 to 28 for CUPTI 12, then 130000 and up. */
 uint32_t cupti_version(void);
 const char *cupti_result_name(CUptiResult result);

@@ -155,6 +155,12 @@ char *phrase_verdict(const struct trace *trace, const struct diagnosis *diagnosi
     return text;
 }
 
+bool findings_are_beside_the_point(const struct trace *trace, const struct diagnosis *diagnosis)
+{
+    return diagnosis->totals.stands_still ||
+           (trace_is_watched(trace) && !watched_loop_was_recorded(trace));
+}
+
 char *phrase_counts(const struct trace *trace)
 {
     static const struct {

@@ -9,6 +9,8 @@
 char *phrase_recorded_verdict(const struct trace *trace, const struct diagnosis *diagnosis);
 /* The same, unless the job stands still or was watched, which is then the news. */
 char *phrase_verdict(const struct trace *trace, const struct diagnosis *diagnosis);
+/* The job stands still, or only what lies outside a watched loop was recorded in full. */
+bool findings_are_beside_the_point(const struct trace *trace, const struct diagnosis *diagnosis);
 /* "980 kernels, 109 copies, 1,204 calls" */
 char *phrase_counts(const struct trace *trace);
 /* The same, then the GPUs' model where they share one. */

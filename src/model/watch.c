@@ -1,12 +1,56 @@
 #include "model/watch.h"
 
+#include "base/arith.h"
+#include "base/bisect.h"
+#include "base/error.h"
+#include "base/intern.h"
 #include "base/sort.h"
+
+#include <stdlib.h>
 
 DEFINE_SORT_BY(sort_standstills, struct standing_process, process)
 DEFINE_SORT_BY_TWO(sort_threads, struct standing_thread, process, thread)
 DEFINE_SORT_BY_TWO(sort_stretches, struct watched_stretch, process, start)
 DEFINE_SORT_BY(sort_slow_steps, struct watched_slow_step, own.start)
 DEFINE_SORT_BY_TWO(sort_details, struct watched_period, process, start)
+
+/* The first stretch of the longest loop. The first rank stands for those of about its length. */
+static size_t find_longest_loop(const struct watched_stretch *all, size_t count)
+{
+    int64_t *lengths = xcalloc(count, sizeof *lengths), longest = -1;
+    struct pair_map firsts = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t *first = pair_map_slot(&firsts, all[i].process, all[i].loop);
+        *first = *first == NONE ? i : *first;
+        lengths[*first] = add_saturating(lengths[*first], max64(all[i].end - all[i].start, 0));
+    }
+    size_t best = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (lengths[i] - lengths[i] / 10 > longest) {
+            longest = lengths[i];
+            best = i;
+        }
+    }
+    pair_map_free(&firsts);
+    free(lengths);
+    return best;
+}
+
+struct watched_loop watched_main_loop(const struct watch_tables *tables, uint32_t process)
+{
+    const struct watched_stretch *all = tables->stretches.at;
+    size_t stop = BISECT(i, 0, tables->stretches.count, all[i].process <= process);
+    size_t from = process == NONE ? 0 : BISECT(i, 0, stop, all[i].process < process);
+    if (from == stop)
+        return (struct watched_loop){NULL, INT64_MIN, INT64_MAX};
+    const struct watched_stretch *first = all + from + find_longest_loop(all + from, stop - from);
+    /* A stretch is written only once it is over, so a loop lasts until another follows it. */
+    struct watched_loop loop = {first, first->start, INT64_MAX};
+    for (const struct watched_stretch *each = first + 1;
+         each < all + stop && each->process == first->process; each++)
+        loop.end = each->loop == first->loop ? INT64_MAX : min64(loop.end, each[-1].end);
+    return loop;
+}
 
 void watch_tables_visit(struct watch_tables *tables, vec_visitor *visit, void *context)
 {

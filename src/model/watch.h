@@ -78,6 +78,16 @@ struct watch_tables {
     VEC(struct watched_period) details;       /* which were recorded in full */
 };
 
+/* A program may leave a loop and come back. What lies outside these times is not part of it. */
+struct watched_loop {
+    const struct watched_stretch *first; /* NULL without a loop, and the times then hold all */
+    int64_t start;
+    int64_t end;
+};
+
+/* The one that covers the most time: in a process, or with NONE in any. */
+struct watched_loop watched_main_loop(const struct watch_tables *tables, uint32_t process);
+
 void watch_tables_visit(struct watch_tables *tables, vec_visitor *visit, void *context);
 
 /* Fills a trace's empty tables from the builder's, which stay as they are. */

@@ -50,7 +50,7 @@ static void print_loop(struct page *page, const struct trace *trace,
 static void print_watched(struct page *page, const struct trace *trace,
                           const struct diagnosis *diagnosis)
 {
-    if (trace->totals.op_count == 0)
+    if (!watched_loop_was_recorded(trace))
         return;
     char *verdict = phrase_recorded_verdict(trace, diagnosis);
     page_line(page, "  Recorded in full: %s", verdict);
@@ -76,7 +76,8 @@ void verdict_print(FILE *out, const char *path, const struct trace *trace,
     char *checked = phrase_sync_check(trace);
     /* What --check-sync covered comes on top of the usual lines. */
     int lines_to_come = 1 + (warnings.texts.count > 0);
-    size_t findings = diagnosis->totals.stands_still ? 0 : diagnosis->findings.ranked.count;
+    size_t findings =
+        findings_are_beside_the_point(trace, diagnosis) ? 0 : diagnosis->findings.ranked.count;
     for (size_t i = 0; i < findings && page.lines + lines_to_come < VERDICT_LINES; i++) {
         struct worded_finding worded =
             word_finding(&(struct report){.trace = trace, .diagnosis = diagnosis}, i);

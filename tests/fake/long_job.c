@@ -101,11 +101,11 @@ static void step(long number)
         capture();
 }
 
-/* A loop of its own, with a slow round, as a compiler's trials are. */
+/* A loop of its own, with slow rounds, as a compiler's trials are. */
 static void tune(void)
 {
     for (int round = 0; round < 800; round++) {
-        usleep(round == 700 ? 300000 : 1000);
+        usleep(round == 700 ? 300000 : round % 100 == 50 ? 20000 : 1000);
         fake_launch("candidate", stream, 10000);
         cudaDeviceSynchronize();
     }

@@ -118,9 +118,12 @@ void transcribe(struct transcript *transcript, const struct process_lanes *lanes
         merge_add(&merge, lane->first, lane_stop(lane));
     }
     call_runs tuning = find_tuning_calls(lanes);
+    struct watched_loop watched = watched_main_loop(&trace->watch, lanes->process);
     sequence->tuning_launches = 0;
     bool loaded = false;
     for (uint32_t event, last_lane = NONE; (event = merge_next(&merge)) != NONE;) {
+        if (trace->start.at[event] < watched.start || trace->start.at[event] >= watched.end)
+            continue;
         if (tuning.count && runs_hold(&tuning, event)) {
             sequence->tuning_launches += trace_first_op(trace, event) != NONE;
             continue;

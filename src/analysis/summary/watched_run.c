@@ -1,12 +1,10 @@
 #include "analysis/summary/watched_run.h"
 
 #include "base/bisect.h"
-#include "base/error.h"
-#include "base/intern.h"
 #include "base/sort.h"
+#include "model/lanes.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     CHANGE_PERCENT = 15,
@@ -20,34 +18,6 @@ struct stretches {
     const struct watched_stretch *at;
     size_t count;
 };
-
-static bool are_of_one_loop(const struct watched_stretch *a, const struct watched_stretch *b)
-{
-    return a->process == b->process && a->loop == b->loop;
-}
-
-/* The first of the loop that covers the most time. A program may leave a loop and come back. */
-static const struct watched_stretch *main_stretch(const struct trace *trace)
-{
-    const struct watched_stretch *all = trace->watch.stretches.at, *best = all;
-    size_t count = trace->watch.stretches.count;
-    int64_t *lengths = xcalloc(count, sizeof *lengths), longest = -1;
-    struct pair_map firsts = {0};
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t *first = pair_map_slot(&firsts, all[i].process, all[i].loop);
-        *first = *first == NONE ? i : *first;
-        lengths[*first] = add_saturating(lengths[*first], max64(all[i].end - all[i].start, 0));
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (lengths[i] - lengths[i] / 10 > longest) {
-            longest = lengths[i];
-            best = &all[i];
-        }
-    }
-    pair_map_free(&firsts);
-    free(lengths);
-    return best;
-}
 
 DEFINE_SORT_BY(sort_by_mean, struct watched_stretch, mean)
 
@@ -269,12 +239,12 @@ static void find_slow_moments(const struct trace *trace, const struct diagnosis 
 struct watched_run summarise_watched_run(const struct trace *trace,
                                          const struct diagnosis *diagnosis)
 {
-    const struct watched_stretch *first = main_stretch(trace);
+    const struct watched_stretch *first = watched_main_loop(&trace->watch, NONE).first;
     VEC(struct watched_stretch) own = {0};
     vec_push(&own, *first);
     for (const struct watched_stretch *later = first + 1;
          later <= &vec_last(&trace->watch.stretches); later++)
-        if (are_of_one_loop(later, first))
+        if (later->process == first->process && later->loop == first->loop)
             vec_push(&own, *later);
     struct stretches all = {own.at, own.count};
     struct pace_level whole = level_of(all);
@@ -295,6 +265,18 @@ struct watched_run summarise_watched_run(const struct trace *trace,
         time += (double)run.levels.at[i].step_time * (double)run.levels.at[i].steps;
     run.mean_time = (int64_t)fmin(time / (double)run.steps, (double)MAX_TIME);
     return run;
+}
+
+bool watched_loop_was_recorded(const struct trace *trace)
+{
+    struct watched_loop loop = watched_main_loop(&trace->watch, NONE);
+    for (size_t i = 0; i < trace->lanes.count; i++) {
+        const struct lane *lane = &trace->lanes.at[i];
+        if (lane->kind == LANE_STREAM && lane_first_starting(trace, lane, loop.start) <
+                                             lane_first_starting(trace, lane, loop.end))
+            return true;
+    }
+    return false;
 }
 
 void watched_run_free(struct watched_run *run)

@@ -47,6 +47,9 @@ struct watched_run summarise_watched_run(const struct trace *trace,
                                          const struct diagnosis *diagnosis);
 void watched_run_free(struct watched_run *run);
 
+/* Whether any of its steps were recorded in full. Otherwise, no finding is about them. */
+bool watched_loop_was_recorded(const struct trace *trace);
+
 static inline bool level_is_slower(const struct watched_run *run, size_t level)
 {
     return level > 0 && run->levels.at[level].step_time > run->levels.at[level - 1].step_time;

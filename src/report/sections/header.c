@@ -157,8 +157,8 @@ static void print_watched_times(struct page *page, const struct header *header)
     const struct report *report = header->report;
     if (report->sections != ALL_SECTIONS)
         print_watched_news(page, report, &header->watched, MAX_WATCHED_NEWS - header->crowded);
-    if (report->trace->totals.op_count == 0)
-        return;
+    if (!watched_loop_was_recorded(report->trace))
+        return page_line(page, "None of these steps was recorded in full.");
     char *verdict = phrase_recorded_verdict(report->trace, report->diagnosis);
     *verdict = (char)tolower(*verdict);
     page_blank(page);

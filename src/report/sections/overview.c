@@ -209,8 +209,7 @@ void print_overview(struct page *page, const struct report *report)
     struct overview overview = {.report = &narrowed, .header = header_of(&narrowed)};
     if (report->sections == ALL_SECTIONS)
         print_header(page, &overview.header, SIZE_MAX);
-    else if (report->diagnosis->totals.stands_still ||
-             (trace_is_watched(report->trace) && report->trace->totals.op_count == 0))
+    else if (findings_are_beside_the_point(report->trace, report->diagnosis))
         print_header(page, &overview.header, MAX_WARNINGS);
     else if (report->trace->totals.op_count == 0)
         print_host_work(page, &overview);
