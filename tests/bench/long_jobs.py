@@ -6,6 +6,7 @@ each cheap way runs in several processes. Exits with 1 if a target is missed.
 
 import argparse
 import bisect
+import contextlib
 import math
 import os
 import statistics
@@ -13,11 +14,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from overhead import ORDER, Command, Worker, check
 
 WARM_UP_STEPS = {"graph": 300, "launch-bound": 40}
+ROUNDS = {"graph": 160, "launch-bound": 40}
 SETTLING_SECONDS = 8
 # --watch records 12 steps in full now and then, and here that would be a tenth of all its steps.
 # So in every cheap way, a burst that is this far from its neighbours is left out.
@@ -60,12 +63,12 @@ def warm_burst(worker: Worker, workload: str) -> float:
     return worker.burst(workload)
 
 
-def take_turns(workers: Workers, workload: str, rounds: int) -> dict[str, list[float]]:
+def take_turns(workers: Workers, workload: str) -> dict[str, list[float]]:
     """For each way, each of its processes' median time over that of the bursts next to its own.
 
     The host's speed changes within a second. Only cheap ways serve as neighbours.
     """
-    keys = [key for _ in range(rounds) for key in ORDER.sample(list(workers), len(workers))]
+    keys = [key for _ in range(ROUNDS[workload]) for key in ORDER.sample(list(workers), len(workers))]
     times = [warm_burst(workers[key], workload) for key in keys]
     print(f"{workload}: {statistics.median(times) * 1e3:.3f} ms a step")
     cheap = [i for i, key in enumerate(keys) if key[0] in ("plain", *TARGETS)]
@@ -93,12 +96,12 @@ def ask_all(workers: Workers, request: str, count: int) -> None:
         worker.answer()
 
 
-def measure(gapscope: Path, workers: Workers, workload: str, rounds: int) -> bool:
+def measure(gapscope: Path, workers: Workers, workload: str) -> bool:
     ask_all(workers, workload, WARM_UP_STEPS[workload])
     attach_once(gapscope, [w for key, w in workers.items() if key[0] == "let go"], workload)
     spend_allowances([w for key, w in workers.items() if key[0] == "watch"], workload)
     ask_all(workers, "pin", 1)
-    ratios = take_turns(workers, workload, rounds)
+    ratios = take_turns(workers, workload)
     ask_all(workers, "unpin", 1)
     plain = ratios.pop("plain")
     base = statistics.mean(plain)
@@ -109,12 +112,29 @@ def measure(gapscope: Path, workers: Workers, workload: str, rounds: int) -> boo
     return all([check(f"{workload}, {way}, % added", added[way], TARGETS[way]) for way in TARGETS])
 
 
+@contextlib.contextmanager
+def running(ways: dict[str, tuple[Command, int]], workload: str) -> Iterator[Workers]:
+    os.environ["WORKLOADS"] = workload
+    program: Command = [sys.executable, Path(__file__).resolve().with_name("training_steps.py")]
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        keys = [(way, i) for way, (_, count) in ways.items() for i in range(count)]
+        workers = {
+            (way, i): Worker(ways[way][0], program, Path(folder, f"{way} {i}"))
+            for way, i in ORDER.sample(keys, len(keys))
+        }
+        for worker in workers.values():
+            worker.connect()
+        yield workers
+        for worker in workers.values():
+            worker.abandon()
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gapscope", type=Path)
     parser.add_argument("--nsys", default="nsys")
-    parser.add_argument("--processes", type=int, default=12)
-    parser.add_argument("--rounds", type=int, default=30)
+    parser.add_argument("--processes", type=int, default=13)
+    parser.add_argument("--only", choices=ROUNDS)
     options = parser.parse_args()
     gapscope = options.gapscope.resolve()
     ways: dict[str, tuple[Command, int]] = {
@@ -125,19 +145,10 @@ def main() -> int:
         "record": ([gapscope, "record", "--"], 1),
         "nsys": ([options.nsys, "profile", "-t", "cuda", "-s", "none", "-o", "trace"], 1),
     }
-    os.environ["WORKLOADS"] = ",".join(WARM_UP_STEPS)
-    program: Command = [sys.executable, Path(__file__).resolve().with_name("training_steps.py")]
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        keys = [(way, i) for way, (_, count) in ways.items() for i in range(count)]
-        workers = {
-            (way, i): Worker(ways[way][0], program, Path(folder, f"{way} {i}"))
-            for way, i in ORDER.sample(keys, len(keys))
-        }
-        for worker in workers.values():
-            worker.connect()
-        met = [measure(gapscope, workers, workload, options.rounds) for workload in WARM_UP_STEPS]
-        for worker in workers.values():
-            worker.abandon()
+    met = []
+    for workload in [options.only] if options.only else ROUNDS:
+        with running(ways, workload) as workers:
+            met.append(measure(gapscope, workers, workload))
     return 0 if all(met) else 1
 
 
