@@ -1,7 +1,6 @@
 #include "capture/watch/loops.h"
 
 #include "base/arith.h"
-#include "capture/watch/pace.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -59,21 +58,37 @@ void loops_count_steps(void)
         loop->steps += occurrences(loop->anchor, from, counted);
 }
 
+/* A token that this step has already had is one ahead of the others. */
+static uint64_t commonest(const uint64_t *votes, size_t count)
+{
+    size_t best = 0, most = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t agreeing = 0;
+        for (size_t other = 0; other < count; other++)
+            agreeing += votes[other] - votes[i] <= 1;
+        if (agreeing > most) {
+            most = agreeing;
+            best = i;
+        }
+    }
+    return votes[best];
+}
+
 /*
  * The anchor's function may have been tapped late, and a compiler's trials launch some of the same
  * kernels. So the tokens that come once a step vote on how many steps there have been.
  */
 static uint64_t steps_so_far(uint32_t anchor, size_t from, uint64_t steps)
 {
-    int64_t own = (int64_t)occurrences(anchor, 0, counted), votes[VOTERS + 1] = {own};
+    uint64_t own = occurrences(anchor, 0, counted), votes[VOTERS + 1] = {own};
     size_t count = 1, period = (counted - from) / steps;
     for (size_t back = 1; back <= period && count <= VOTERS; back += period / (4 * VOTERS) + 1) {
         uint32_t token = token_at(counted - back);
         if (comes_as_often(token, from, steps))
-            votes[count++] = (int64_t)occurrences(token, 0, counted);
+            votes[count++] = occurrences(token, 0, counted);
     }
-    int64_t median = percentile_of(votes, count, 50);
-    return (uint64_t)(median > own + 1 ? median : own);
+    uint64_t agreed = commonest(votes, count);
+    return agreed > own + 1 ? agreed : own;
 }
 
 /* Any of a step's tokens may be chosen, so a known anchor that comes as often is the same loop. */

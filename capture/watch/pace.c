@@ -12,7 +12,8 @@ enum {
     CATCH_UP_STEPS = 4,
 };
 
-int64_t percentile_of(int64_t *values, size_t count, size_t percent)
+/* It sorts the values. */
+static int64_t percentile_of(int64_t *values, size_t count, size_t percent)
 {
     for (size_t i = 1; i < count; i++) {
         int64_t value = values[i];

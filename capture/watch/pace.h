@@ -71,9 +71,6 @@ struct pace {
     struct stretch stretch;
 };
 
-/* It sorts the values, of which there must be some but not many. */
-int64_t percentile_of(int64_t *values, size_t count, size_t percent);
-
 void pace_add(struct pace *pace, const struct watched_step *step);
 /* Decides about the suspect without waiting for more steps. */
 void pace_settle(struct pace *pace);

@@ -68,7 +68,9 @@ def take_turns(workers: Workers, workload: str) -> dict[str, list[float]]:
 
     The host's speed changes within a second. Only cheap ways serve as neighbours.
     """
-    keys = [key for _ in range(ROUNDS[workload]) for key in ORDER.sample(list(workers), len(workers))]
+    keys = [
+        key for _ in range(ROUNDS[workload]) for key in ORDER.sample(list(workers), len(workers))
+    ]
     times = [warm_burst(workers[key], workload) for key in keys]
     print(f"{workload}: {statistics.median(times) * 1e3:.3f} ms a step")
     cheap = [i for i, key in enumerate(keys) if key[0] in ("plain", *TARGETS)]

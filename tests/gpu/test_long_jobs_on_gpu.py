@@ -90,3 +90,15 @@ def test_a_watched_run_explains_its_slow_steps(tmp_path):
     waits = slow.get(2600) or slow[2601]
     assert waits["difference"] == "gpu-wait"
     assert line_of(SCRIPT, "item") in waits["where"]
+    assert slow[3100]["difference"] == "more-work"
+    assert line_of(SCRIPT, "evaluate") in slow[3100]["where"]
+
+
+def test_a_watched_jax_run_is_about_its_own_loop_and_not_the_compilers(tmp_path):
+    script = SOURCES / "watched_jax.py"
+    result = report(record(tmp_path, [sys.executable, script], "--watch").trace)
+    slowest = max(result["watch"]["slow_steps"], key=lambda step: step["excess_ns"])
+    assert slowest["index"] == pytest.approx(2500, abs=2)
+    assert line_of(script, "save") in slowest["where"]
+    assert result["findings"][0]["kind"] == "host-bound"
+    assert line_of(script, "batch") in result["findings"][0]["where"]

@@ -99,12 +99,15 @@ TEST(a_loop_that_comes_back_keeps_its_number_and_its_count)
     assert_int_equal(again->number, training.number);
 }
 
-TEST(steps_are_counted_from_before_their_sync_was_heard)
+TEST(steps_are_counted_from_before_their_sync_was_heard_and_without_trials)
 {
+    for (uint64_t kernel = 13; kernel < 19; kernel++)
+        for (uint64_t trial = 0; trial < 3 * kernel; trial++)
+            loops_hear(make_token(kernel, TOKEN_KERNEL));
     for (int step = 0; step < 250; step++) {
         if (step == 200)
             loops_begin_search();
-        for (uint64_t kernel = 10; kernel < 15; kernel++)
+        for (uint64_t kernel = 10; kernel < 19; kernel++)
             loops_hear(make_token(kernel, TOKEN_KERNEL));
         if (step >= 200)
             loops_hear(make_token(10, TOKEN_SYNC));
@@ -277,7 +280,7 @@ int main(void)
         cmocka_unit_test(a_graph_counts_steps_that_sync_seldom),
         cmocka_unit_test(a_kernel_is_the_last_resort_and_uploads_alone_are_no_loop),
         cmocka_unit_test(a_loop_that_comes_back_keeps_its_number_and_its_count),
-        cmocka_unit_test(steps_are_counted_from_before_their_sync_was_heard),
+        cmocka_unit_test(steps_are_counted_from_before_their_sync_was_heard_and_without_trials),
         cmocka_unit_test(the_optimizers_last_kernel_counts_steps_as_its_callback_did),
         cmocka_unit_test(a_kernel_that_the_model_has_too_or_that_changes_does_not_stand_in),
         cmocka_unit_test(a_slow_step_is_kept_with_the_steps_before_it),

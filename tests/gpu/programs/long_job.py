@@ -85,6 +85,7 @@ def slow_steps():
     train, litter = training(), [[number] for number in range(2_000_000)]
     weights, big = torch.ones(50_000_000), torch.ones(8192, 8192, device="cuda")
     (big @ big).sum().item()
+    judge, sample = make_model(8), torch.ones(64, 256, device="cuda")
 
     def step(number):
         if number == 1000:
@@ -94,6 +95,9 @@ def slow_steps():
                 torch.save(weights, file)  # line: save
         if number == 2600:
             torch.linalg.matrix_power(big, 255)
+        if number == 3100:
+            for _ in range(400):
+                judge(sample)  # line: evaluate
         return train(number) + len(litter)
 
     return step
