@@ -162,45 +162,18 @@ CUT = [
 
 
 def watched():
-    """Three seconds of steps of 10 ms, one of them slow, and then three of 20 ms."""
-    second, ms = 10**9, 10**6
-    stretches = [
-        record(
-            95,
-            second,
-            100 * i,
-            100,
-            step * ms,
-            (90 if i == 1 else step) * ms,
-            i == 1,
-            80 * ms * (i == 1),
-            ms,
-            1,
-            1,
-            at=i * second,
-        )
-        for i, step in enumerate([10, 10, 10, 20, 20, 20])
-    ]
-    slow = record(
-        96,
-        90 * ms,
-        150,
-        6,
-        10 * ms,
-        80 * ms,
-        0,
-        0,
-        81 * ms,
-        ms,
-        5,
-        5,
-        80 * ms,
-        1,
-        "cuStreamSynchronize",
-        at=1500 * ms,
-    )
-    last_call = event(0, 6 * second, 4_000, correlation=9)
-    return run([*WORK, last_call], lasting=[*SYSTEM, *STACKS, *stretches, slow])
+    """Two loops, each with three seconds of 10 ms steps, one of them slow, and three of 20 ms."""
+    second, ms, records = 10**9, 10**6, []
+    for loop, start in (1, 0), (2, 6 * second):
+        for i, step in enumerate([10, 10, 10, 20, 20, 20]):
+            fields = second, 100 * i, 100, step * ms, (90 if i == 1 else step) * ms, i == 1
+            records.append(
+                record(95, *fields, 80 * ms * (i == 1), ms, loop, 1, at=start + i * second)
+            )
+        fields = 90 * ms, 150, 6, 10 * ms, 80 * ms, 0, 0, 81 * ms, ms, 5, 5, 80 * ms, 1
+        records.append(record(96, *fields, "cuStreamSynchronize", at=start + 1500 * ms))
+    last_call = event(0, 12 * second, 4_000, correlation=9)
+    return run([*WORK, last_call], lasting=[*SYSTEM, *STACKS, *records])
 
 
 def in_session(data, *more):

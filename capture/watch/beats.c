@@ -8,17 +8,14 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
-#define SECOND INT64_C(1000000000)
 #define RELAXED_GET(place) atomic_load_explicit(&(place), memory_order_relaxed)
 #define RELAXED_SET(place, value) atomic_store_explicit(&(place), value, memory_order_relaxed)
 
 enum {
     WAITING_CALL_NS = 50000, /* a shorter call has not waited for anything */
     QUEUED_STEPS = 1 << 14,
-    /* A loop is over once so many of its steps' launches have passed without its anchor. */
-    LOST_STEPS = 50,
-    LOST_SECONDS = 2,
 };
 
 /* Threads add to these without a lock. A count that is lost does no harm. */
@@ -30,7 +27,7 @@ static _Atomic uint32_t anchor;
 static _Atomic(enum step_mark) best_mark;
 static _Thread_local uint32_t previous_token;
 static struct optimizer_end optimizer_end;
-static int64_t anchor_period; /* in calls; the flush thread's */
+static _Atomic uint32_t beating_thread;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct watched_step current; /* its start is 0 until the first beat */
@@ -47,7 +44,7 @@ static void beat(int64_t now)
     uint32_t stack = beats_current_start() ? 0 : stacks_take();
     pthread_mutex_lock(&lock);
     current.end = now;
-    current.tid = capture_tid();
+    beating_thread = current.tid = capture_tid();
     current.measures[MEASURE_DURATION] = now - current.start;
     current.measures[MEASURE_IN_CALLS] = atomic_exchange(&in_calls, 0);
     current.measures[MEASURE_LAUNCHES] = atomic_exchange(&launches, 0);
@@ -214,7 +211,6 @@ int64_t beats_current_start(void)
 
 void beats_learn(const struct pace *pace)
 {
-    int64_t start = beats_current_start();
     if (pace->fence) {
         notable_call =
             pace->usual[MEASURE_LONGEST_CALL] + (pace->fence - pace->usual[MEASURE_DURATION]) / 4;
@@ -224,20 +220,10 @@ void beats_learn(const struct pace *pace)
         best_mark != MARK_RANGE && optimizer_end_needs_marks(&optimizer_end, launches);
     if (best_mark != MARK_NONE)
         return;
-    if (!anchor) {
-        const struct found_loop *loop = loops_search();
-        if (loop && best_mark == MARK_NONE) {
-            anchor_period = loop->period;
-            count_by(loop->anchor, MARK_RANGE + loop->number, loop->steps);
-        }
-        return;
-    }
-    loops_count_steps();
-    if (launches > LOST_STEPS * max64(anchor_period, LOST_STEPS) &&
-        capture_now() - start > LOST_SECONDS * SECOND) {
-        count_by(0, 0, 0);
-        loops_begin_search();
-    }
+    const struct found_loop *loop =
+        loops_follow(capture_now(), beating_thread == (uint32_t)getpid());
+    if (loop && best_mark == MARK_NONE)
+        count_by(loop->anchor, MARK_RANGE + loop->number, loop->steps);
 }
 
 bool beats_heard_a_launch(void)

@@ -16,6 +16,7 @@ enum {
     LEAST_STEPS = 3,
     LEAST_STEPS_SECONDS = 5,
     MAX_SECONDS = 30,
+    HEAD_START_SECONDS = 30, /* the most that a loop runs before it is noticed */
     ACCOUNTS = 16,
 };
 
@@ -121,7 +122,7 @@ static bool is_too_early(const struct pace *pace)
         return ++ticks < FIRST_AFTER_TICKS;
     /* The report is about the longest loop, so one that is far behind, as evaluation is, gets none.
      */
-    return account->time < longest_loop / 2 ||
+    return account->time + HEAD_START_SECONDS * SECOND < longest_loop / 2 ||
            (pace->untraced < FIRST_AFTER_STEPS &&
             capture_now() - entered_at < FIRST_AFTER_SECONDS * SECOND);
 }

@@ -4,9 +4,12 @@
 
 #include <string.h>
 
+#define LONGEST_UNJUDGED_STRETCH INT64_C(30000000000)
+
 enum {
     STEPS_BETWEEN_UPDATES = 8,
     FENCE_PERCENTILE = 90, /* so that quick and slow steps may take turns, as behind a DataLoader */
+    TELLING_SWINGS = 32,
     TRACED_FENCE_PERCENT = 250,
     /* A host that was ahead waits long at its next sync, and is then quick for so many steps. */
     CATCH_UP_STEPS = 4,
@@ -38,6 +41,7 @@ static void add_to_recent(struct pace *pace, const struct watched_step *step)
         pace->usual[i] = percentile_of(sorted, count, 50);
     }
     int64_t high = percentile_of(sorted, count, FENCE_PERCENTILE); /* of the durations */
+    pace->swing = high - percentile_of(sorted, count, 100 - FENCE_PERCENTILE);
     pace->fence = high + max64(high / 100 * pace->slowdown_percent, PACE_MIN_EXCESS_NS);
 }
 
@@ -56,6 +60,14 @@ static void add_to_stretch(struct stretch *stretch, const struct watched_step *s
     stretch->ordinary_steps++;
     stretch->ordinary_time += step->measures[MEASURE_DURATION];
     stretch->ordinary_in_calls += step->measures[MEASURE_IN_CALLS];
+}
+
+bool pace_stretch_is_telling(const struct pace *pace)
+{
+    const struct stretch *stretch = &pace->stretch;
+    if (!pace->fence)
+        return stretch->end - stretch->start >= LONGEST_UNJUDGED_STRETCH;
+    return stretch->ordinary_time >= TELLING_SWINGS * pace->swing;
 }
 
 static int64_t fence_for(const struct pace *pace, const struct watched_step *step)

@@ -61,6 +61,7 @@ struct pace {
 
     int64_t usual[MEASURE_COUNT]; /* medians; 0 until there have been enough steps */
     int64_t fence;                /* a longer step is slow */
+    int64_t swing;                /* between quick and slow steps that take turns */
     uint64_t untraced;
     int64_t recent[MEASURE_COUNT][PACE_RECENT_STEPS];
 
@@ -72,6 +73,8 @@ struct pace {
 };
 
 void pace_add(struct pace *pace, const struct watched_step *step);
+/* Whether one step more or less would hardly move the stretch's mean. */
+bool pace_stretch_is_telling(const struct pace *pace);
 /* Decides about the suspect without waiting for more steps. */
 void pace_settle(struct pace *pace);
 /* Events from this time on may be needed to explain a step that is, or will be, slow. */

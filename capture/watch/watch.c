@@ -76,6 +76,7 @@ static void keep_slow_step(const struct slow_step *slow)
 
 static void end_stretch(void)
 {
+    pace_settle(&pace);
     struct stretch *stretch = &pace.stretch;
     if (stretch->steps == 0)
         return;
@@ -109,13 +110,12 @@ static void take_steps(void)
     struct watched_step step;
     for (struct step_source next; beats_take(&step, &next);) {
         if (next.number != source.number) {
-            pace_settle(&pace);
             end_stretch();
             enter_loop(next);
         }
         detail_judge(&step);
         /* A slow step's stretch counts it, so it stays open until that is settled. */
-        if (!pace.has_suspect &&
+        if (!pace.has_suspect && pace_stretch_is_telling(&pace) &&
             step.start - pace.stretch.start >= max64(SECOND, (step.start - began) / STRETCH_PART))
             end_stretch();
         pace_add(&pace, &step);
@@ -162,8 +162,10 @@ static bool follow_standstill(int64_t run_time)
     if (!was_on && !allowance_is_left(&standstills, run_time))
         shortest = max64(shortest, standstills.least_price);
     bool has_worked = standstill_follow(shortest);
-    if (!was_on && standstill_is_on())
+    if (!was_on && standstill_is_on()) {
         allowance_take(&standstills, run_time);
+        end_stretch(); /* a stuck job is likely to be killed */
+    }
     return has_worked;
 }
 
@@ -184,18 +186,19 @@ static void tick(void)
     must_write_held = false;
     int64_t current_start = beats_current_start();
     held_events_forget(pace_horizon(&pace, current_start ? current_start : now) - SECOND / 5);
-    detail_steer(&pace, has_worked, now - began);
+    bool is_in_slow_step = current_start && pace.fence && now - current_start > pace.fence;
+    detail_steer(&pace, has_worked && !is_in_slow_step, now - began);
 }
 
 static void stop(void)
 {
     take_steps();
-    pace_settle(&pace);
     end_stretch();
     detail_end();
     if (!source.number && beats_heard_a_launch())
-        capture_note("--watch found no steps in this process. Put an NVTX range named `step` "
-                     "around one, or record without --watch");
+        capture_note(
+            "--watch found no steps in this process, which may have ended too soon. Put an "
+            "NVTX range named `step` around one, or record without --watch");
     standstill_end(true);
     taps_turn_off();
     if (!must_write_held)

@@ -7,6 +7,7 @@
 #include "explain/steps.h"
 #include "explain/watch.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 static bool is_mostly_unrecorded(const struct trace *trace, const struct run_totals *totals)
@@ -150,15 +151,31 @@ char *phrase_verdict(const struct trace *trace, const struct diagnosis *diagnosi
     if (!trace_is_watched(trace))
         return phrase_recorded_verdict(trace, diagnosis);
     struct watched_run run = summarise_watched_run(trace, diagnosis);
-    char *text = phrase_watched_run(&run);
+    char *text = phrase_watched_run(trace, &run);
     watched_run_free(&run);
     return text;
+}
+
+char *phrase_recorded_steps(const struct trace *trace, const struct diagnosis *diagnosis,
+                            const struct watched_run *run)
+{
+    if (!main_loop(&diagnosis->steps))
+        return xstrdup("Too few steps were recorded in full to say where their time goes.");
+    char *verdict = phrase_recorded_verdict(trace, diagnosis);
+    struct prose prose = {0};
+    if (run->parts > 1)
+        say(&prose, "A step has %s parts, which count as steps from here on. ",
+            show_count((uint64_t)run->parts).text);
+    *verdict = (char)tolower(*verdict);
+    say(&prose, "While it is recorded in full, ");
+    say_and_free(&prose, verdict);
+    return prose_finish(&prose);
 }
 
 bool findings_are_beside_the_point(const struct trace *trace, const struct diagnosis *diagnosis)
 {
     return diagnosis->totals.stands_still ||
-           (trace_is_watched(trace) && !watched_loop_was_recorded(trace));
+           (trace_is_watched(trace) && !main_loop(&diagnosis->steps));
 }
 
 char *phrase_counts(const struct trace *trace)
@@ -235,7 +252,10 @@ char *phrase_saving(const struct diagnosis *diagnosis, const struct finding *fin
     if (finding->after != NONE)
         return xasprintf("%s, but only after %u is fixed", amount.text, finding->after + 1);
     if (!loop && loop_in_scope(diagnosis))
-        return xasprintf("saves %s (%s of the run)", amount.text, share.text);
+        return xasprintf("saves %s (%s of the %s)", amount.text, share.text,
+                         diagnosis->totals.recorded_span < diagnosis->totals.span / 10 * 9
+                             ? "recorded time"
+                             : "run");
     return xasprintf("saves about %s (%s)", amount.text, share.text);
 }
 

@@ -2,6 +2,7 @@
 #ifndef GAPSCOPE_EXPLAIN_VERDICT_H
 #define GAPSCOPE_EXPLAIN_VERDICT_H
 
+#include "analysis/summary/watched_run.h"
 #include "explain/explain.h"
 #include "explain/prose.h"
 
@@ -9,7 +10,10 @@
 char *phrase_recorded_verdict(const struct trace *trace, const struct diagnosis *diagnosis);
 /* The same, unless the job stands still or was watched, which is then the news. */
 char *phrase_verdict(const struct trace *trace, const struct diagnosis *diagnosis);
-/* The job stands still, or only what lies outside a watched loop was recorded in full. */
+/* What goes with that of a watched run: the verdict on the steps that were recorded in full. */
+char *phrase_recorded_steps(const struct trace *trace, const struct diagnosis *diagnosis,
+                            const struct watched_run *run);
+/* The job stands still, or too little of a watched loop was recorded in full. */
 bool findings_are_beside_the_point(const struct trace *trace, const struct diagnosis *diagnosis);
 /* "980 kernels, 109 copies, 1,204 calls" */
 char *phrase_counts(const struct trace *trace);

@@ -8,39 +8,66 @@
 
 #define SECOND INT64_C(1000000000)
 #define HICCUP (SECOND / 100) /* that any step may have */
+#define TEARDOWN (3 * SECOND) /* that any program may have */
 #define HALF_A_DAY (12 * 3600 * SECOND)
 
-char *phrase_watched_run(const struct watched_run *run)
+static void say_pace(struct prose *prose, const struct watched_run *run)
 {
     const struct pace_level *first = &run->levels.at[0], *last = &vec_last(&run->levels);
     size_t slowdowns = 0;
     for (size_t i = 0; i < run->levels.count; i++)
         slowdowns += level_is_slower(run, i);
-    struct prose prose = {0};
     bool is_uneven =
         !slowdowns && last->longest_ordinary - last->step_time > max64(last->step_time / 4, HICCUP);
-    say(&prose, "Watched %s",
-        show_counted((uint64_t)run->steps, is_uneven ? "uneven step" : "step").text);
+    say(prose, "%s", show_counted((uint64_t)run->steps, is_uneven ? "uneven step" : "step").text);
     if (!slowdowns)
-        say(&prose, " of %s%s", DURATION(run->step_time), is_uneven ? " on average" : "");
-    say(&prose, " for %s: ", DURATION(run->duration));
+        say(prose, " of %s%s", DURATION(run->step_time), is_uneven ? " on average" : "");
+    say(prose, " for %s: ", DURATION(run->duration));
     if (slowdowns && last->step_time > first->step_time + first->step_time / 10)
-        say(&prose, "they slowed down from %s to %s", DURATION(first->step_time),
+        say(prose, "they slowed down from %s to %s", DURATION(first->step_time),
             DURATION(last->step_time));
     else if (slowdowns)
-        say(&prose, "they slowed down for a while");
+        say(prose, "they slowed down for a while");
     if (slowdowns && run->slow_steps)
-        say(&prose, ", and %s stood out", show_count((uint64_t)run->slow_steps).text);
+        say(prose, ", and %s stood out", show_count((uint64_t)run->slow_steps).text);
     else if (run->slow_steps)
-        say(&prose, "%s %s slow, which cost %s", show_count((uint64_t)run->slow_steps).text,
+        say(prose, "%s %s slow, which cost %s", show_count((uint64_t)run->slow_steps).text,
             run->slow_steps == 1 ? "was" : "were", DURATION(run->slow_excess));
     else if (!slowdowns)
-        say(&prose, is_uneven ? "none stood out" : "none was slow");
-    say(&prose, ".");
-    if (first->first_step > run->steps / 4)
+        say(prose, is_uneven ? "none stood out" : "none was slow");
+    say(prose, ".");
+}
+
+char *phrase_watched_run(const struct trace *trace, const struct watched_run *run)
+{
+    struct prose prose = {0};
+    uint32_t line = stack_where(trace, run->stack);
+    say(&prose, "Watched ");
+    say_pace(&prose, run);
+    if (run->other && line != NO_STRING)
+        say(&prose, " They end at %s.", trace_string(trace, line));
+    if (line == NO_STRING && process_framework(trace, run->process) == FRAMEWORK_JAX)
+        say(&prose, " They end at no line of the program, and may be XLA's own trials.");
+    if (run->unlearnt_steps > run->steps / 4)
         say(&prose, " It took the first %s to learn the loop.",
-            show_counted((uint64_t)first->first_step, "step").text);
+            show_counted((uint64_t)run->unlearnt_steps, "step").text);
+    if (run->elsewhere > max64(run->duration / 10, TEARDOWN))
+        say(&prose, " Another %s, between or after them, went to other work.",
+            DURATION(run->elsewhere));
     return prose_finish(&prose);
+}
+
+char *phrase_other_loop(const struct watched_run *other)
+{
+    struct prose prose = {0};
+    say(&prose, "Another loop had ");
+    say_pace(&prose, other);
+    return prose_finish(&prose);
+}
+
+static bool is_evaluation(const struct trace *trace, const struct extra_time *extra)
+{
+    return extra->kind == EXTRA_LAUNCHES && stack_roles(trace, extra->stack) & ROLE(EVALUATION);
 }
 
 char *phrase_time_of_day(const struct trace *trace, int64_t time)
@@ -83,7 +110,8 @@ char *phrase_extra_time(const struct trace *trace, const struct diagnosis *diagn
     case EXTRA_CALL:
         return xasprintf("%s in %s.", time.text, call);
     case EXTRA_LAUNCHES:
-        return xasprintf("More work: %s, against the usual %s.",
+        return xasprintf("%s: %s, against the usual %s.",
+                         is_evaluation(trace, extra) ? "An evaluation" : "More work",
                          show_counted((uint64_t)extra->launches, "launch").text,
                          show_count((uint64_t)extra->usual_launches).text);
     case EXTRA_WAIT:
@@ -103,7 +131,9 @@ char *where_extra_time(const struct trace *trace, const struct diagnosis *diagno
         return where_spell(trace, diagnosis, extra->spell);
     if (extra->kind == EXTRA_KERNEL)
         return where_call(trace, diagnosis, extra->op);
-    return where_stack(trace, extra->stack);
+    uint32_t line = stack_where(trace, extra->stack);
+    return is_evaluation(trace, extra) && line != NO_STRING ? xstrdup(trace_string(trace, line))
+                                                            : where_stack(trace, extra->stack);
 }
 
 const char *extra_time_reason(const struct extra_time *extra)

@@ -5,7 +5,8 @@
 #include "analysis/summary/watched_run.h"
 
 /* "Watched 4,000 steps of 17.0 ms for 68.3 s: 3 were slow, which cost 1.20 s." */
-char *phrase_watched_run(const struct watched_run *run);
+char *phrase_watched_run(const struct trace *trace, const struct watched_run *run);
+char *phrase_other_loop(const struct watched_run *other);
 
 /* "14:03:22" by this machine's clock, with the date in a run of days. NULL where it is unknown. */
 char *phrase_time_of_day(const struct trace *trace, int64_t time);

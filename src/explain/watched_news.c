@@ -3,6 +3,7 @@
 #include "base/select.h"
 #include "explain/prose.h"
 #include "explain/watch.h"
+#include "explain/where.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,12 +17,18 @@ static char *phrase_moment(const struct trace *trace, int64_t time)
     return text;
 }
 
+/* A loader's or a compiler's workers are processes too, but have no steps. */
+static bool watches_several_processes(const struct trace *trace)
+{
+    return trace->watch.stretches.at[0].process != vec_last(&trace->watch.stretches).process;
+}
+
 static void add_cause(struct news_item *item, const struct trace *trace,
                       const struct diagnosis *diagnosis, const struct extra_time *extra)
 {
     const struct process *process = &trace->processes.at[extra->process];
     struct prose why = {0};
-    if (trace->processes.count > 1 && extra_time_is_a_cause(trace, extra))
+    if (watches_several_processes(trace) && extra_time_is_a_cause(trace, extra))
         say(&why, "In %s %" PRId64 ": ", process->rank == UNKNOWN ? "process" : "rank",
             process->rank == UNKNOWN ? process->pid : process->rank);
     say_and_free(&why, phrase_extra_time(trace, diagnosis, extra));
@@ -65,8 +72,8 @@ static int64_t cost_of_level(const struct watched_run *run, size_t index)
     return cost < (double)MAX_TIME ? (int64_t)cost : MAX_TIME;
 }
 
-struct watched_news watched_news_of(const struct trace *trace, const struct diagnosis *diagnosis,
-                                    const struct watched_run *run, size_t most)
+static void add_news(struct watched_news *news, const struct trace *trace,
+                     const struct diagnosis *diagnosis, const struct watched_run *run, size_t most)
 {
     size_t level_count = run->levels.count, all = run->slow.count;
     struct largest costliest = {.limit = most};
@@ -79,14 +86,27 @@ struct watched_news watched_news_of(const struct trace *trace, const struct diag
     for (uint32_t i = 0; i < run->slow.count; i++)
         largest_offer(&costliest, (uint32_t)level_count + i, run->slow.at[i].step->excess);
     bool *is_shown = largest_as_flags(&costliest, level_count + run->slow.count);
-    struct watched_news news = {.left_out = all > most ? all - most : 0};
+    news->left_out += all > most ? all - most : 0;
     for (size_t i = 1; i < level_count; i++)
         if (is_shown[i] || (is_shown[i - 1] && !level_is_slower(run, i)))
-            vec_push(&news.items, tell_change(trace, diagnosis, run, i));
+            vec_push(&news->items, tell_change(trace, diagnosis, run, i));
     for (size_t i = 0; i < run->slow.count; i++)
         if (is_shown[level_count + i])
-            vec_push(&news.items, slow_step_news(trace, diagnosis, &run->slow.at[i]));
+            vec_push(&news->items, slow_step_news(trace, diagnosis, &run->slow.at[i]));
     free(is_shown);
+}
+
+struct watched_news watched_news_of(const struct trace *trace, const struct diagnosis *diagnosis,
+                                    const struct watched_run *run, size_t most)
+{
+    struct watched_news news = {0};
+    add_news(&news, trace, diagnosis, run, run->other && most > 1 ? most / 2 : most);
+    if (!run->other)
+        return news;
+    size_t left = most > news.items.count + 1 ? most - news.items.count - 1 : 1;
+    vec_push(&news.items, (struct news_item){.what = phrase_other_loop(run->other),
+                                             .where = where_stack(trace, run->other->stack)});
+    add_news(&news, trace, diagnosis, run->other, left);
     return news;
 }
 

@@ -1,4 +1,5 @@
-/* What stood out in a watched run: its slowdowns, and then its slow steps, each by time. */
+/* What stood out in a watched run: its slowdowns, and then its slow steps, each by time. Then the
+ * same for its other loop. */
 #ifndef GAPSCOPE_EXPLAIN_WATCHED_NEWS_H
 #define GAPSCOPE_EXPLAIN_WATCHED_NEWS_H
 
@@ -7,7 +8,7 @@
 /* The texts quote the trace. */
 struct news_item {
     char *what;  /* "Step 600, at 3.36 s (06:11:48), took 333 ms instead of 4.80 ms" */
-    char *why;   /* NULL for the end of a slowdown */
+    char *why;   /* or NULL */
     char *where; /* or NULL */
 };
 

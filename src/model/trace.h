@@ -219,7 +219,7 @@ struct loss {
 };
 
 struct trace_totals {
-    int64_t end;      /* of the last event */
+    int64_t end;      /* of the last event or watched step */
     int64_t epoch;    /* wall-clock nanoseconds since 1970 at time 0, or UNKNOWN */
     uint64_t dropped; /* records that the tracer lost */
     uint64_t untimed; /* records without usable times; they are not events */

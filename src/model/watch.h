@@ -40,7 +40,7 @@ struct watched_stretch {
     uint32_t process;
     uint32_t loop;  /* a process's loops are numbered, and their steps cannot be compared */
     uint32_t stack; /* at which the steps were counted, or NONE */
-    uint32_t reserved;
+    uint32_t is_in_a_window; /* which left others out */
 };
 
 /* Whole steps of one thread. */
@@ -78,17 +78,10 @@ struct watch_tables {
     VEC(struct watched_period) details;       /* which were recorded in full */
 };
 
-/* A program may leave a loop and come back. What lies outside these times is not part of it. */
-struct watched_loop {
-    const struct watched_stretch *first; /* NULL without a loop, and the times then hold all */
-    int64_t start;
-    int64_t end;
-};
-
-/* The one that covers the most time: in a process, or with NONE in any. */
-struct watched_loop watched_main_loop(const struct watch_tables *tables, uint32_t process);
-
 void watch_tables_visit(struct watch_tables *tables, vec_visitor *visit, void *context);
+
+/* Of the last stretch, or 0. A job that was killed may have had no event for long by then. */
+int64_t watch_tables_end(const struct watch_tables *tables);
 
 /* Fills a trace's empty tables from the builder's, which stay as they are. */
 void watch_tables_place(struct watch_tables *placed, const struct watch_tables *staged,

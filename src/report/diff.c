@@ -46,6 +46,10 @@ static void print_step_verdict(struct page *page, const struct diff_report *repo
                        steps->exceeds_spread ? "more than" : "within",
                        DURATION(steps->side[BEFORE].spread), DURATION(steps->side[AFTER].spread),
                        steps->exceeds_spread ? "" : ", so it may be noise");
+    if (steps->by_other_loop)
+        page_paragraph(page, "",
+                       "Those times are of the loop that both runs have. All that follows is of "
+                       "each run's longest loop, and these differ.");
     for (int side = 0; side < SIDE_COUNT; side++) {
         const struct loop *loop = steps->side[side].loop;
         if (trace_is_watched(report->traces[side])) {

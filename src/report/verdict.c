@@ -50,7 +50,7 @@ static void print_loop(struct page *page, const struct trace *trace,
 static void print_watched(struct page *page, const struct trace *trace,
                           const struct diagnosis *diagnosis)
 {
-    if (!watched_loop_was_recorded(trace))
+    if (findings_are_beside_the_point(trace, diagnosis))
         return;
     char *verdict = phrase_recorded_verdict(trace, diagnosis);
     page_line(page, "  Recorded in full: %s", verdict);
@@ -79,6 +79,8 @@ void verdict_print(FILE *out, const char *path, const struct trace *trace,
     size_t findings =
         findings_are_beside_the_point(trace, diagnosis) ? 0 : diagnosis->findings.ranked.count;
     for (size_t i = 0; i < findings && page.lines + lines_to_come < VERDICT_LINES; i++) {
+        if (trace_is_watched(trace) && !finding_loop(diagnosis, &diagnosis->findings.ranked.at[i]))
+            continue;
         struct worded_finding worded =
             word_finding(&(struct report){.trace = trace, .diagnosis = diagnosis}, i);
         page_line(&page, "  %s: %s", worded.title, worded.where);

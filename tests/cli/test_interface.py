@@ -26,6 +26,12 @@ PARAMETERS = """compute_capability:real sm_count fp32_cores core_clock_khz peak_
 RACING_SIDE = "where:text name:text stream branch access:text"
 EFFICIENCIES = "load_efficiency:real store_efficiency:real shared_efficiency:real"
 DIFFERENCE = "pid rank difference:text reason:text evidence:text where:text"
+WATCHED_LOOP = {
+    "": "steps step_ns duration_ns step_ends_at:text slow_step_count slow_excess_ns",
+    ".slow_steps[]": f"index start_ns duration_ns excess_ns {DIFFERENCE}",
+    ".slowdowns[]": f"first_step start_ns end_ns before_ns after_ns {DIFFERENCE}",
+    ".stretches[]": "start_ns end_ns first_step steps step_ns longest_ns slow_steps",
+}
 REPORT = {
     "": "schema complete:bool windowed:bool warnings[]:text kernel_ns",
     "counts": COUNTS,
@@ -38,10 +44,9 @@ REPORT = {
     **{f"findings[].stream_race.{side}": RACING_SIDE for side in ("earlier", "later")},
     "kernels[].memory": f"{EFFICIENCIES} launches worst_where:text ncu_command:text",
     "kernels[].memory.lines[]": f"{EFFICIENCIES} where:text",
-    "watch": "pid rank steps step_ns duration_ns step_ends_at:text slow_step_count slow_excess_ns",
-    "watch.slow_steps[]": f"index start_ns duration_ns excess_ns {DIFFERENCE}",
-    "watch.slowdowns[]": f"first_step start_ns end_ns before_ns after_ns {DIFFERENCE}",
-    "watch.stretches[]": "start_ns end_ns first_step steps step_ns longest_ns slow_steps",
+    **{f"watch{part}": keys for part, keys in WATCHED_LOOP.items() if part},
+    "watch": f"pid rank step_parts elsewhere_ns {WATCHED_LOOP['']}",
+    **{f"watch.other_loop{part}": keys for part, keys in WATCHED_LOOP.items()},
     "standstills[]": "pid rank duration_ns gpu:text evidence:text",
     "standstills[].threads[]": "tid name:text state:text call:text where:text via:text",
     "findings[]": """kind:text severity:text certainty:text count saving_ns saving_alone_ns idle_ns

@@ -5,7 +5,6 @@ import subprocess
 import sys
 
 import fake
-import made_gaps as made
 import pytest
 from harness import ROOT, SHIM, gapscope, report
 from jobs import line_of
@@ -54,31 +53,6 @@ def test_a_loop_in_the_start_up_gives_neither_steps_nor_findings(tmp_path):
     assert result["steps"][0]["start_ns"] < slow["start_ns"]
     places = {each["where"].split()[0] for each in result["findings"] if each["stage"] == "loop"}
     assert "load_batch" in places and "tune" not in places
-
-
-def made_loops(folder, loops):
-    """A stretch of a second for each loop number. The work that is recorded is in the first."""
-    second, ms = 10**9, 10**6
-    stretches = [
-        made.record(
-            *(95, second, 100 * loops[:i].count(loop), 100, 10 * ms, 10 * ms, 0, 0, ms, loop, 1),
-            at=i * second,
-        )
-        for i, loop in enumerate(loops)
-    ]
-    (folder / "run.gaps").write_bytes(made.run(made.WORK, lasting=[*made.SYSTEM, *stretches]))
-    return folder / "run.gaps"
-
-
-def test_a_loop_that_another_interrupts_is_counted_whole(tmp_path):
-    trace = made_loops(tmp_path, [3, 3, 4, 4, 4, 3, 3])
-    assert report(trace)["watch"]["steps"] == 400
-    assert "While it is recorded in full" in gapscope("report", trace).stdout
-
-
-def test_what_was_recorded_of_another_loop_is_not_judged(tmp_path):
-    screen = gapscope("report", made_loops(tmp_path, [3, 4, 4])).stdout
-    assert "None of these steps was recorded in full" in screen and "Where:" not in screen
 
 
 def test_a_process_that_launches_nothing_is_not_asked_for_steps(tmp_path):

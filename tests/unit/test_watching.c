@@ -74,47 +74,55 @@ TEST(a_kernel_is_the_last_resort_and_uploads_alone_are_no_loop)
     assert_int_equal(anchor_choose(tokens, token_count, true), 0);
 }
 
-/* Each step has a kernel, a copy and a sync, all of its own kind. */
-static const struct found_loop *run_loop(uint64_t kind, int steps)
+static const struct found_loop *tick(void)
 {
-    loops_begin_search();
-    for (int step = 0; step < steps; step++) {
+    static int64_t now;
+    return loops_follow(now += SECOND / 5, true);
+}
+
+/* Ten steps a tick, each with a kernel, a copy and a sync. Returns the loop as it was noticed. */
+static struct found_loop run_loop(uint64_t kind, int seconds)
+{
+    struct found_loop noticed = {0};
+    for (int step = 1; step <= 50 * seconds; step++) {
         loops_hear(make_token(kind, TOKEN_KERNEL));
         loops_hear(make_token(kind, TOKEN_COPY));
         loops_hear(make_token(kind, TOKEN_SYNC));
+        const struct found_loop *loop = step % 10 ? NULL : tick();
+        noticed = loop ? *loop : noticed;
     }
-    return loops_search();
+    return noticed;
 }
 
-TEST(a_loop_that_comes_back_keeps_its_number_and_its_count)
+TEST(short_work_is_a_slow_step_and_a_loop_that_comes_back_is_known_at_once)
 {
-    assert_null(run_loop(1, 3));
-    struct found_loop training = *run_loop(1, 100);
-    assert_int_equal(training.steps, 103);
-    const struct found_loop *evaluation = run_loop(2, 40);
-    assert_int_equal(evaluation->steps, 40);
-    assert_int_not_equal(evaluation->number, training.number);
-    const struct found_loop *again = run_loop(1, 30);
-    assert_int_equal(again->steps, 133);
-    assert_int_equal(again->number, training.number);
+    struct found_loop training = run_loop(1, 10);
+    assert_int_equal(training.steps, 10);
+    assert_int_equal(run_loop(2, 8).number, 0);
+    assert_int_equal(run_loop(1, 2).number, 0);
+    struct found_loop evaluation = run_loop(2, 25);
+    assert_int_equal(evaluation.number, training.number + 1);
+    assert_in_range(evaluation.steps, 50 * (8 + 19), 50 * (8 + 21));
+    struct found_loop again = run_loop(1, 1);
+    assert_int_equal(again.number, training.number);
+    assert_int_equal(again.steps, 50 * 12 + 10);
 }
 
 TEST(steps_are_counted_from_before_their_sync_was_heard_and_without_trials)
 {
-    for (uint64_t kernel = 13; kernel < 19; kernel++)
-        for (uint64_t trial = 0; trial < 3 * kernel; trial++)
-            loops_hear(make_token(kernel, TOKEN_KERNEL));
-    for (int step = 0; step < 250; step++) {
-        if (step == 200)
-            loops_begin_search();
+    for (uint64_t kernel = 11; kernel < 19; kernel += 2)
+        for (int trial = 0; trial < 2 * 20; trial++)
+            loops_hear(make_token(kernel + trial % 2, TOKEN_KERNEL));
+    const struct found_loop *loop = NULL;
+    uint64_t steps = 0;
+    for (; !loop && steps < 10000; loop = tick()) {
         for (uint64_t kernel = 10; kernel < 19; kernel++)
             loops_hear(make_token(kernel, TOKEN_KERNEL));
-        if (step >= 200)
+        if (++steps > 5)
             loops_hear(make_token(10, TOKEN_SYNC));
-        loops_count_steps();
     }
-    loops_hear(make_token(10, TOKEN_KERNEL));
-    assert_int_equal(loops_search()->steps, 250);
+    assert_non_null(loop);
+    assert_int_equal(loop->steps, steps);
 }
 
 /* Each letter is a launch. Returns how many steps were counted. */
@@ -232,6 +240,19 @@ TEST(steps_that_take_turns_and_traced_steps_are_not_slow)
     assert_int_equal(pace.usual[MEASURE_DURATION], 20 * MS);
 }
 
+TEST(a_stretch_of_steps_that_take_turns_needs_many)
+{
+    start_pace();
+    add_steps(16, 300 * MS, false);
+    assert_true(pace_stretch_is_telling(&pace));
+    start_pace();
+    for (int steps = 2; steps <= 60; steps += 2) {
+        add_steps(1, 80 * MS, false);
+        add_steps(1, 520 * MS, false);
+        assert_int_equal(pace_stretch_is_telling(&pace), steps >= 48);
+    }
+}
+
 TEST(what_is_kept_grows_with_the_logarithm_of_the_run)
 {
     struct allowance allowance = {.credit = 3, .least_price = 120 * SECOND, .part = 50};
@@ -279,13 +300,14 @@ int main(void)
         cmocka_unit_test(the_anchor_is_the_steps_sync_and_not_a_layers_or_a_loggers),
         cmocka_unit_test(a_graph_counts_steps_that_sync_seldom),
         cmocka_unit_test(a_kernel_is_the_last_resort_and_uploads_alone_are_no_loop),
-        cmocka_unit_test(a_loop_that_comes_back_keeps_its_number_and_its_count),
+        cmocka_unit_test(short_work_is_a_slow_step_and_a_loop_that_comes_back_is_known_at_once),
         cmocka_unit_test(steps_are_counted_from_before_their_sync_was_heard_and_without_trials),
         cmocka_unit_test(the_optimizers_last_kernel_counts_steps_as_its_callback_did),
         cmocka_unit_test(a_kernel_that_the_model_has_too_or_that_changes_does_not_stand_in),
         cmocka_unit_test(a_slow_step_is_kept_with_the_steps_before_it),
         cmocka_unit_test(a_wait_that_the_next_steps_make_up_for_is_not_slow),
         cmocka_unit_test(steps_that_take_turns_and_traced_steps_are_not_slow),
+        cmocka_unit_test(a_stretch_of_steps_that_take_turns_needs_many),
         cmocka_unit_test(what_is_kept_grows_with_the_logarithm_of_the_run),
         cmocka_unit_test(held_events_keep_their_order_and_the_oldest_go_first),
         cmocka_unit_test(slowdowns_are_read_as_shares_or_factors),

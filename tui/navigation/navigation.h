@@ -98,7 +98,7 @@ const struct document *document_of_gap(const struct viewer *viewer, uint32_t gap
 
 /* step_walk.c. The first three need a loop. */
 
-#define NO_STEPS "There are no steps: nothing in this trace repeats."
+const char *why_no_steps(const struct document *document);
 
 void view_show_step(struct viewer *viewer, uint32_t step);
 void jump_to_step(struct viewer *viewer, uint32_t step);

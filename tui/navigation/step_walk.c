@@ -28,11 +28,17 @@ uint32_t current_step(const struct viewer *viewer)
     return track_nearest(&track, cursor_time(viewer));
 }
 
+const char *why_no_steps(const struct document *document)
+{
+    return trace_is_watched(document->trace) ? "Too few steps were recorded in full to show any."
+                                             : "There are no steps: nothing in this trace repeats.";
+}
+
 static const struct loop *loop_or_complaint(struct viewer *viewer)
 {
     const struct loop *loop = document_loop(viewer->document);
     if (!loop)
-        viewer_say(viewer, NO_STEPS);
+        viewer_say(viewer, "%s", why_no_steps(viewer->document));
     return loop;
 }
 

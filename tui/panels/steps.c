@@ -127,7 +127,7 @@ static void go_to_step(struct viewer *viewer, size_t row)
 
 static const char *steps_absence(const struct viewer *viewer)
 {
-    return document_loop(viewer->document) ? NULL : NO_STEPS;
+    return document_loop(viewer->document) ? NULL : why_no_steps(viewer->document);
 }
 
 static void describe_none(struct viewer *viewer, struct sheet *sheet)

@@ -191,14 +191,12 @@ static void describe_absence(const struct viewer *viewer, struct sheet *sheet)
 
 static void describe_watch(const struct document *document, struct sheet *sheet)
 {
-    sheet_take_paragraph(sheet, STRONG, phrase_watched_run(&document->watched));
+    sheet_take_paragraph(sheet, STRONG, phrase_watched_run(document->trace, &document->watched));
     describe_watched_news(document, NEWS_SHOWN, sheet);
-    if (document->trace->totals.op_count == 0)
-        return;
-    char *verdict = phrase_recorded_verdict(document->trace, document->diagnosis);
     sheet_blank_line(sheet);
-    sheet_take_paragraph(sheet, PLAIN, xasprintf("Recorded in full: %s", verdict));
-    free(verdict);
+    sheet_take_paragraph(
+        sheet, PLAIN,
+        phrase_recorded_steps(document->trace, document->diagnosis, &document->watched));
 }
 
 void describe_verdict(struct viewer *viewer, struct sheet *sheet)
@@ -235,7 +233,8 @@ void describe_verdict(struct viewer *viewer, struct sheet *sheet)
         describe_warnings(viewer, sheet);
     if (is_timed && details_share_panel(viewer))
         chart_causes(viewer, sheet);
-    else
+    else if (viewer->range.is_set ||
+             !findings_are_beside_the_point(document->trace, document->diagnosis))
         describe_findings(viewer, sheet);
     if (!warns_first)
         describe_warnings(viewer, sheet);

@@ -28,6 +28,8 @@ libcore_a_SOURCES += \
     src/analysis/steps/transcript.c \
     src/analysis/steps/transcript.h \
     src/analysis/steps/tuning.c \
-    src/analysis/steps/tuning.h
+    src/analysis/steps/tuning.h \
+    src/analysis/steps/watched_loops.c \
+    src/analysis/steps/watched_loops.h
 
 check_PROGRAMS += tests/unit/test_loops tests/unit/test_repetition

@@ -2,6 +2,7 @@
 
 #include "analysis/events.h"
 #include "analysis/steps/tuning.h"
+#include "analysis/steps/watched_loops.h"
 #include "base/merge.h"
 #include "base/sort.h"
 
@@ -118,7 +119,7 @@ void transcribe(struct transcript *transcript, const struct process_lanes *lanes
         merge_add(&merge, lane->first, lane_stop(lane));
     }
     call_runs tuning = find_tuning_calls(lanes);
-    struct watched_loop watched = watched_main_loop(&trace->watch, lanes->process);
+    struct watched_loop watched = watched_main_loop(trace, lanes->process);
     sequence->tuning_launches = 0;
     bool loaded = false;
     for (uint32_t event, last_lane = NONE; (event = merge_next(&merge)) != NONE;) {

@@ -63,6 +63,41 @@ static bool is_set_by_slow_steps(const struct loop *loop)
     return mean_is_far_above_median(loop) && loop->slow_count >= MIN_RECURRENCES;
 }
 
+static bool end_in_one_function(const struct trace *const traces[2],
+                                const struct watched_run *before, const struct watched_run *after)
+{
+    const struct frame *first = stack_user_frame(traces[0], before->stack);
+    const struct frame *second = stack_user_frame(traces[1], after->stack);
+    return first && second &&
+           strcmp(trace_string(traces[0], first->function),
+                  trace_string(traces[1], second->function)) == 0;
+}
+
+/* The steps that were recorded in full are few, and may be of several paces. */
+static void take_watched_times(struct step_change *change, const struct trace *const traces[2],
+                               const struct diagnosis *const diagnoses[2])
+{
+    struct watched_run runs[2] = {{.stack = NONE}, {.stack = NONE}};
+    const struct watched_run *compared[2] = {&runs[0], &runs[1]};
+    for (int i = 0; i < 2; i++)
+        if (trace_is_watched(traces[i]))
+            runs[i] = summarise_watched_run(traces[i], diagnoses[i]);
+    if (!end_in_one_function(traces, &runs[0], &runs[1])) {
+        if (runs[1].other && end_in_one_function(traces, &runs[0], runs[1].other))
+            compared[1] = runs[1].other;
+        else if (runs[0].other && end_in_one_function(traces, runs[0].other, &runs[1]))
+            compared[0] = runs[0].other;
+    }
+    for (int i = 0; i < 2; i++) {
+        change->by_other_loop |= compared[i] != &runs[i];
+        if (trace_is_watched(traces[i])) {
+            change->side[i].time = compared[i]->mean_time;
+            change->side[i].spread = min64(change->side[i].spread, compared[i]->spread);
+        }
+        watched_run_free(&runs[i]);
+    }
+}
+
 struct step_change compare_steps(const struct trace *const traces[2],
                                  const struct diagnosis *const diagnoses[2])
 {
@@ -80,13 +115,9 @@ struct step_change compare_steps(const struct trace *const traces[2],
         double spread = (double)loop->spread / (loop->uneven ? sqrt(count) : 1);
         int64_t time = change.by_means ? loop->mean_time : loop->step_time;
         change.side[i] = (struct compared_steps){loop, time, (int64_t)spread, count, 1};
-        if (trace_is_watched(traces[i])) {
-            struct watched_run run = summarise_watched_run(traces[i], diagnoses[i]);
-            change.side[i].time = run.mean_time;
-            watched_run_free(&run);
-        }
         work[i] = work_of(traces[i], diagnoses[i], loop);
     }
+    take_watched_times(&change, traces, diagnoses);
     for (int i = 0; i < 2 && !is_watched; i++)
         regroup(&change.side[i], &change.side[!i], work[i], work[!i]);
     change.exceeds_spread = llabs(change.side[1].time - change.side[0].time) >

@@ -23,7 +23,8 @@ struct compared_steps {
 struct step_change {
     struct compared_steps side[2]; /* before and after; both loops are NULL unless both exist */
     bool exceeds_spread;
-    bool by_means; /* slow steps that recur take much of one run, or one was watched */
+    bool by_means;      /* slow steps that recur take much of one run, or one was watched */
+    bool by_other_loop; /* two watched runs' longest loops differ, so one gives its other loop */
 };
 
 struct step_change compare_steps(const struct trace *const traces[2],

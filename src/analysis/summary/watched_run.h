@@ -26,15 +26,21 @@ struct slow_moment {
 /* The figures are those of the loop that covers the most time, in the first process that has it. */
 struct watched_run {
     uint32_t process;
-    uint32_t stack; /* at which its steps end, or NONE */
-    int64_t duration;
+    uint32_t loop;
+    uint32_t stack;         /* at which its steps end, or NONE */
+    int64_t duration;       /* of its steps */
+    int64_t elsewhere;      /* the time between and after them */
+    int64_t unlearnt_steps; /* that came before it was noticed */
     int64_t steps;
+    int64_t parts;      /* of a step, each of which is a step to the diagnosis; mostly 1 */
     int64_t step_time;  /* at the usual pace */
-    int64_t mean_time;  /* with the slowdowns and the slow steps */
+    int64_t spread;     /* by which an ordinary step may take longer */
+    int64_t mean_time;  /* with the slowdowns, the slow steps and other loops between */
     int64_t slow_steps; /* kept or not */
     int64_t slow_excess;
     VEC(struct pace_level) levels;
     VEC(struct slow_moment) slow; /* by time */
+    struct watched_run *other;    /* the next longest loop, if that matters, or NULL */
 };
 
 static inline bool trace_is_watched(const struct trace *trace)
@@ -46,9 +52,6 @@ static inline bool trace_is_watched(const struct trace *trace)
 struct watched_run summarise_watched_run(const struct trace *trace,
                                          const struct diagnosis *diagnosis);
 void watched_run_free(struct watched_run *run);
-
-/* Whether any of its steps were recorded in full. Otherwise, no finding is about them. */
-bool watched_loop_was_recorded(const struct trace *trace);
 
 static inline bool level_is_slower(const struct watched_run *run, size_t level)
 {

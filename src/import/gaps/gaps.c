@@ -258,7 +258,7 @@ static void warn_of_damage(struct gaps_reader *reader)
     else if (reader->scanner.skipped_bytes || reader->has_orphan_chunks)
         lack = "is damaged in places, which were skipped";
     else if (reader->open_sessions)
-        lack = "has no ending: `gapscope record` was killed or still runs, or the file is cut off";
+        lack = "has no ending: gapscope was killed or still runs, or the file is cut off";
     else if (!reader->processes.count)
         lack = "ends before its first process";
     if (!lack)

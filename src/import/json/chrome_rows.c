@@ -59,7 +59,7 @@ uint32_t chrome_row_of(struct chrome_rows *rows, const struct json_record *event
     return rows->last_row = *row;
 }
 
-static uint32_t process_of(struct chrome_rows *rows, uint32_t index)
+uint32_t chrome_process(struct chrome_rows *rows, uint32_t index)
 {
     struct chrome_group *group = &rows->groups.at[index];
     if (group->process == NONE)
@@ -71,7 +71,7 @@ uint32_t chrome_thread(struct chrome_rows *rows, uint32_t index)
 {
     struct chrome_row *row = &rows->rows.at[index];
     if (row->thread == NONE)
-        row->thread = builder_thread(rows->builder, process_of(rows, row->group), row->key);
+        row->thread = builder_thread(rows->builder, chrome_process(rows, row->group), row->key);
     return row->thread;
 }
 
@@ -125,7 +125,7 @@ static uint32_t default_process(struct chrome_rows *rows)
     for (size_t i = 0; i < rows->groups.count && rows->caller == NONE; i++)
         rows->caller = rows->groups.at[i].process;
     if (rows->caller == NONE)
-        rows->caller = process_of(rows, group_of(rows, 0));
+        rows->caller = chrome_process(rows, group_of(rows, 0));
     return rows->caller;
 }
 
@@ -143,7 +143,8 @@ static struct resolved_place resolve(struct chrome_rows *rows, uint32_t id,
     memcpy(&place, intern_key(&rows->places, id), sizeof place);
     bool lacks_pid = is_word(place.pid); /* UNKNOWN, or a number that would pass for a word */
     struct resolved_place resolved = {
-        .process = lacks_pid ? default_process(rows) : process_of(rows, group_of(rows, place.pid)),
+        .process =
+            lacks_pid ? default_process(rows) : chrome_process(rows, group_of(rows, place.pid)),
         .device = NONE,
         .stream = NONE,
         .is_ambiguous = lacks_pid && rows->has_several_callers};

@@ -73,6 +73,7 @@ struct chrome_rows {
 
 /* These find or create. */
 uint32_t chrome_row_of(struct chrome_rows *rows, const struct json_record *event);
+uint32_t chrome_process(struct chrome_rows *rows, uint32_t group);
 uint32_t chrome_thread(struct chrome_rows *rows, uint32_t row);
 uint32_t chrome_device(struct chrome_rows *rows, int64_t ordinal);
 

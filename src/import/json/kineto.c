@@ -13,6 +13,7 @@ enum role {
     ROLE_HOST,
     ROLE_OVERHEAD,
     ROLE_CALL_DETAIL,
+    ROLE_LOSS,
     ROLE_IGNORED,
 };
 
@@ -53,6 +54,7 @@ static const struct category {
     CATEGORY("gpu_graph", ROLE_OP, EVENT_GRAPH),
     CATEGORY("os_runtime", ROLE_HOST, EVENT_SYSTEM),
     CATEGORY("gpu_migration", ROLE_IGNORED, 0),
+    CATEGORY("unrecorded", ROLE_LOSS, 0),
     CATEGORY("idle", ROLE_IGNORED, 0),
 };
 
@@ -268,6 +270,14 @@ static void read_overhead(struct chrome_rows *rows, const struct json_record *ev
                                          .timing = timing});
 }
 
+static void read_loss(struct chrome_rows *rows, const struct json_record *event)
+{
+    struct timing timing = chrome_timing(rows, event);
+    uint32_t row = chrome_row_of(rows, event);
+    builder_add_loss(rows->builder, chrome_process(rows, rows->rows.at[row].group), timing.start,
+                     timing.end);
+}
+
 bool kineto_read_span(struct chrome_rows *rows, const struct json_record *event)
 {
     const struct category *category = category_of(event);
@@ -288,6 +298,9 @@ bool kineto_read_span(struct chrome_rows *rows, const struct json_record *event)
         break;
     case ROLE_CALL_DETAIL:
         read_call_detail(rows, event, place_of(event));
+        break;
+    case ROLE_LOSS:
+        read_loss(rows, event);
         break;
     case ROLE_IGNORED:
         break;

@@ -147,7 +147,7 @@ void assemble_chains(struct trace *trace)
 static void count_events(struct trace *trace)
 {
     uint64_t of_kind[EVENT_KIND_COUNT] = {0};
-    int64_t end = 0;
+    int64_t end = watch_tables_end(&trace->watch);
     for (uint32_t event = 0; event < trace->start.count; event++) {
         of_kind[trace_shape(trace, event)->kind]++;
         end = max64(end, trace->end.at[event]);

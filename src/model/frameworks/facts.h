@@ -49,6 +49,7 @@ enum name_role {
     ROLE_FUSED,      /* an optimizer that is fused already */
     ROLE_TRAINER,    /* the Trainer of Transformers */
     ROLE_GENERATION, /* and its generate() */
+    ROLE_EVALUATION, /* by a trainer */
 
     /* What keeps the host from launching. */
     ROLE_GC,

@@ -164,6 +164,32 @@ static void write_thread(struct chrome *chrome, uint32_t thread)
     vec_free(&slices);
 }
 
+DEFINE_SORT_BY_TWO(sort_losses, struct loss, process, start)
+
+/* Without these, a reader would take that time for idle. */
+static void write_losses(struct chrome *chrome)
+{
+    VEC(struct loss) losses = {0};
+    vec_copy(&losses, &chrome->trace->losses);
+    sort_losses(losses.at, losses.count);
+    struct track track = {0};
+    for (size_t i = 0; i < losses.count; i++) {
+        const struct loss *loss = &losses.at[i];
+        int64_t pid = chrome->process_pids.at[loss->process];
+        int64_t start = max64(loss->start, track.row.pid == pid ? track.free_from : 0);
+        int64_t end = min64(loss->end, chrome->trace->totals.end);
+        if (start >= end)
+            continue;
+        if (track.row.pid != pid)
+            track.row = add_row(chrome, pid, 0, "not recorded");
+        track.free_from = end;
+        chrome_begin_event(chrome, "X", "unrecorded", "not recorded", track.row, start);
+        chrome_write_time(chrome, "dur", end - start);
+        json_end_object(chrome->json);
+    }
+    vec_free(&losses);
+}
+
 static void write_gap(struct chrome *chrome, const struct gap *gap, struct chrome_row row)
 {
     const struct trace *trace = chrome->trace;
@@ -303,6 +329,7 @@ void export_chrome(const struct export_source *source, FILE *out)
     add_processes(&chrome);
     for (uint32_t i = 0; i < trace->threads.count && !ferror(out); i++)
         write_thread(&chrome, i);
+    write_losses(&chrome);
     for (uint32_t i = 0; i < trace->devices.count; i++)
         write_device(&chrome, i);
     for (size_t i = 0; i < trace->streams.count && !ferror(out); i++)

@@ -8,7 +8,6 @@
 #include "report/sections/sections.h"
 #include "report/sections/watch.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 enum { MAX_DEVICE_LINES = 3, MAX_WATCHED_NEWS = 4, MAX_STANDING = 4 };
@@ -157,12 +156,9 @@ static void print_watched_times(struct page *page, const struct header *header)
     const struct report *report = header->report;
     if (report->sections != ALL_SECTIONS)
         print_watched_news(page, report, &header->watched, MAX_WATCHED_NEWS - header->crowded);
-    if (!watched_loop_was_recorded(report->trace))
-        return page_line(page, "None of these steps was recorded in full.");
-    char *verdict = phrase_recorded_verdict(report->trace, report->diagnosis);
-    *verdict = (char)tolower(*verdict);
+    char *verdict = phrase_recorded_steps(report->trace, report->diagnosis, &header->watched);
     page_blank(page);
-    page_paragraph(page, "", "While it is recorded in full, %s", verdict);
+    page_paragraph(page, "", "%s", verdict);
     free(verdict);
 }
 

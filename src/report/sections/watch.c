@@ -49,15 +49,15 @@ bool print_watch(struct page *page, const struct report *report)
     if (!trace_is_watched(report->trace))
         return false;
     struct watched_run run = summarise_watched_run(report->trace, report->diagnosis);
-    char *headline = phrase_watched_run(&run);
+    char *headline = phrase_watched_run(report->trace, &run);
     char *where = where_stack(report->trace, run.stack);
     if (page->lines)
         page_blank(page);
     page_paragraph(page, "", "%s", headline);
-    if (where)
+    if (where && !run.other)
         page_paragraph(page, "", "A step ends at %s", where);
     print_levels(page, report, &run);
-    if (run.levels.count > 1 || run.slow.count)
+    if (run.levels.count > 1 || run.slow.count || run.other)
         page_blank(page);
     print_watched_news(page, report, &run, report->top);
     free(headline);
@@ -119,12 +119,12 @@ static void write_slowdowns(yajl_gen json, const struct report *report,
     json_end_array(json);
 }
 
-static void write_stretches(yajl_gen json, const struct trace *trace, uint32_t process)
+static void write_stretches(yajl_gen json, const struct trace *trace, const struct watched_run *run)
 {
     json_begin_array(json, "stretches");
     for (size_t i = 0; i < trace->watch.stretches.count; i++) {
         const struct watched_stretch *stretch = &trace->watch.stretches.at[i];
-        if (stretch->process != process)
+        if (stretch->process != run->process || stretch->loop != run->loop)
             continue;
         json_begin_object(json, NULL);
         json_integer(json, "start_ns", stretch->start);
@@ -139,6 +139,19 @@ static void write_stretches(yajl_gen json, const struct trace *trace, uint32_t p
     json_end_array(json);
 }
 
+static void write_loop_of(yajl_gen json, const struct report *report, const struct watched_run *run)
+{
+    json_integer(json, "steps", run->steps);
+    json_integer(json, "step_ns", run->step_time);
+    json_integer(json, "duration_ns", run->duration);
+    json_take_text(json, "step_ends_at", where_stack(report->trace, run->stack));
+    json_integer(json, "slow_step_count", run->slow_steps);
+    json_integer(json, "slow_excess_ns", run->slow_excess);
+    write_watched_slow_steps(json, report, run);
+    write_slowdowns(json, report, run);
+    write_stretches(json, report->trace, run);
+}
+
 void write_watch(yajl_gen json, const struct report *report)
 {
     if (!trace_is_watched(report->trace))
@@ -146,15 +159,16 @@ void write_watch(yajl_gen json, const struct report *report)
     struct watched_run run = summarise_watched_run(report->trace, report->diagnosis);
     json_begin_object(json, "watch");
     write_process(json, report->trace, run.process);
-    json_integer(json, "steps", run.steps);
-    json_integer(json, "step_ns", run.step_time);
-    json_integer(json, "duration_ns", run.duration);
-    json_take_text(json, "step_ends_at", where_stack(report->trace, run.stack));
-    json_integer(json, "slow_step_count", run.slow_steps);
-    json_integer(json, "slow_excess_ns", run.slow_excess);
-    write_watched_slow_steps(json, report, &run);
-    write_slowdowns(json, report, &run);
-    write_stretches(json, report->trace, run.process);
+    write_loop_of(json, report, &run);
+    json_integer(json, "step_parts", run.parts);
+    json_integer(json, "elsewhere_ns", run.elsewhere);
+    if (run.other) {
+        json_begin_object(json, "other_loop");
+        write_loop_of(json, report, run.other);
+        json_end_object(json);
+    } else {
+        json_null(json, "other_loop");
+    }
     json_end_object(json);
     watched_run_free(&run);
 }

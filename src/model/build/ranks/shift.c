@@ -80,6 +80,7 @@ void correct_clocks(struct trace *trace)
         shift_lane(trace, lane, process == NONE ? 0 : process, &placement);
     }
     shift_tables(trace, &placement);
+    trace->totals.end = max64(trace->totals.end, watch_tables_end(&trace->watch));
     trace->blocks.count = 0;
     lanes_build_index(trace);
     vec_free(&shifts);
