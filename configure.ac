@@ -1,4 +1,4 @@
-AC_INIT([gapscope], [1.0.0])
+AC_INIT([gapscope], [1.1.0])
 AC_CONFIG_SRCDIR([src/cli/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])

@@ -39,6 +39,11 @@ static struct {
 } queue[QUEUED_STEPS];
 static size_t queued, taken;
 
+bool beats_has_extra_work(void)
+{
+    return launches / 2 >= notable_launch;
+}
+
 static void beat(int64_t now)
 {
     uint32_t stack = beats_current_start() ? 0 : stacks_take();
@@ -47,10 +52,10 @@ static void beat(int64_t now)
     beating_thread = current.tid = capture_tid();
     current.measures[MEASURE_DURATION] = now - current.start;
     current.measures[MEASURE_IN_CALLS] = atomic_exchange(&in_calls, 0);
+    if (!beats_has_extra_work())
+        current.extra_stack = 0;
     current.measures[MEASURE_LAUNCHES] = atomic_exchange(&launches, 0);
     current.measures[MEASURE_LONGEST_CALL] = atomic_exchange(&longest, 0);
-    if (current.measures[MEASURE_LAUNCHES] / 2 < notable_launch)
-        current.extra_stack = 0;
     if (!current.start) {
         source = (struct step_source){loop_number, stack};
     } else if (queued - taken < QUEUED_STEPS) {
@@ -67,6 +72,7 @@ static void count_by(uint32_t token, uint32_t number, uint64_t steps_so_far)
     anchor = token;
     loop_number = number;
     launches = 0;
+    notable_launch = INT64_MAX;
     current = (struct watched_step){.index = steps_so_far};
     pthread_mutex_unlock(&lock);
 }

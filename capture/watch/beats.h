@@ -21,6 +21,8 @@ struct step_source {
 bool beats_take(struct watched_step *step, struct step_source *source);
 /* When the step in progress began, or 0 where steps are not being counted. */
 int64_t beats_current_start(void);
+/* Whether that step has launched far more than usual, as in an evaluation. */
+bool beats_has_extra_work(void);
 /* At each tick: looks for the call to count steps at, or for a new one if the old has stopped. */
 void beats_learn(const struct pace *pace);
 /* Since the last step, if there was any. */

@@ -120,8 +120,7 @@ static bool is_too_early(const struct pace *pace)
     static int64_t ticks;
     if (!account->number)
         return ++ticks < FIRST_AFTER_TICKS;
-    /* The report is about the longest loop, so one that is far behind, as evaluation is, gets none.
-     */
+    /* The report is about the longest loop, so one that is far behind gets none. */
     return account->time + HEAD_START_SECONDS * SECOND < longest_loop / 2 ||
            (pace->untraced < FIRST_AFTER_STEPS &&
             capture_now() - entered_at < FIRST_AFTER_SECONDS * SECOND);

@@ -10,8 +10,7 @@ void detail_enter_loop(uint32_t number);
 void detail_ask(void);
 /* Marks a step that CUPTI slowed, and takes out of it the time that we held the program. */
 void detail_judge(struct watched_step *step);
-/* At each tick. `has_worked` says that the program has launched an ordinary step's work since the
- * last. */
+/* At each tick. `has_worked` says that the program has launched its usual work since the last. */
 void detail_steer(const struct pace *pace, bool has_worked, int64_t run_time);
 /* At the end of the run. */
 void detail_end(void);

@@ -17,8 +17,7 @@ void loops_hear(uint32_t token);
 
 /*
  * For the flush thread, at each tick. Returns the loop that the program has gone on to, or NULL.
- * `is_programs_own` says that the last step ended on the main thread, as a compiler's trials do
- * not.
+ * `is_programs_own` says that the last step ended on the main thread, unlike a compiler's trials.
  */
 const struct found_loop *loops_follow(int64_t now, bool is_programs_own);
 

@@ -186,8 +186,7 @@ static void tick(void)
     must_write_held = false;
     int64_t current_start = beats_current_start();
     held_events_forget(pace_horizon(&pace, current_start ? current_start : now) - SECOND / 5);
-    bool is_in_slow_step = current_start && pace.fence && now - current_start > pace.fence;
-    detail_steer(&pace, has_worked && !is_in_slow_step, now - began);
+    detail_steer(&pace, has_worked && !beats_has_extra_work(), now - began);
 }
 
 static void stop(void)
