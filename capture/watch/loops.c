@@ -106,16 +106,19 @@ static uint64_t steps_so_far(uint32_t anchor, size_t from, uint64_t steps)
     return llabs((int64_t)(rounds - own)) > 1 ? rounds : own;
 }
 
-/* Any of a step's tokens may be chosen, so a known anchor that comes as often is the same loop. */
+/*
+ * Any of a step's tokens may be chosen, so a known anchor that comes as often is the same loop.
+ * A few rounds in the start-up may have had that token too.
+ */
 static struct found_loop *loop_of(uint32_t anchor, size_t from)
 {
     static uint32_t last_number;
     uint64_t steps = (uint64_t)max64((int64_t)occurrences(anchor, from, counted), 1);
     struct found_loop *shortest = loops;
     for (struct found_loop *loop = loops; loop < loops + REMEMBERED_LOOPS; loop++) {
-        if (comes_as_often(loop->anchor, from, steps))
+        if (loop->time >= SECOND && comes_as_often(loop->anchor, from, steps))
             return loop;
-        if (loop->steps < shortest->steps)
+        if (loop->time < shortest->time || !loop->anchor)
             shortest = loop;
     }
     *shortest = (struct found_loop){anchor, ++last_number, steps_so_far(anchor, from, steps),
