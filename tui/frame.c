@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "explain/ranks.h"
 #include "explain/steps.h"
+#include "explain/verdict.h"
 #include "tui/actions.h"
 #include "tui/viewer.h"
 
@@ -98,7 +99,8 @@ static void add_verdict(struct header *header, const struct viewer *viewer)
     size_t counts[SEVERITY_ERROR + 1] = {0};
     for (size_t i = 0; i < diagnosis->findings.ranked.count; i++) {
         const struct finding *finding = &diagnosis->findings.ranked.at[i];
-        if (finding_is_in_scope(viewer, finding))
+        if (finding_is_in_scope(viewer, finding) &&
+            (viewer->range.is_set || finding_counts(viewer->document->trace, finding)))
             counts[finding->severity]++;
     }
     for (enum severity severity = SEVERITY_ERROR; severity > SEVERITY_NOTE; severity--)

@@ -178,6 +178,12 @@ bool findings_are_beside_the_point(const struct trace *trace, const struct diagn
            (trace_is_watched(trace) && !main_loop(&diagnosis->steps));
 }
 
+bool finding_counts(const struct trace *trace, const struct finding *finding)
+{
+    return !trace_is_watched(trace) || finding->severity == SEVERITY_ERROR ||
+           finding->stage == STAGE_LOOP;
+}
+
 char *phrase_counts(const struct trace *trace)
 {
     static const struct {

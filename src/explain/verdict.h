@@ -15,6 +15,8 @@ char *phrase_recorded_steps(const struct trace *trace, const struct diagnosis *d
                             const struct watched_run *run);
 /* The job stands still, or too little of a watched loop was recorded in full. */
 bool findings_are_beside_the_point(const struct trace *trace, const struct diagnosis *diagnosis);
+/* A watched run records too little outside its loop to judge that. */
+bool finding_counts(const struct trace *trace, const struct finding *finding);
 /* "980 kernels, 109 copies, 1,204 calls" */
 char *phrase_counts(const struct trace *trace);
 /* The same, then the GPUs' model where they share one. */

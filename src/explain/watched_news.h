@@ -1,5 +1,4 @@
-/* What stood out in a watched run: its slowdowns, and then its slow steps, each by time. Then the
- * same for its other loop. */
+/* What stood out in each loop of a watched run: slowdowns and then slow steps, each by time. */
 #ifndef GAPSCOPE_EXPLAIN_WATCHED_NEWS_H
 #define GAPSCOPE_EXPLAIN_WATCHED_NEWS_H
 

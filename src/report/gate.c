@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "explain/explain.h"
 #include "explain/standstill.h"
+#include "explain/verdict.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +36,8 @@ static char *judge_findings(const struct trial *trial)
     const struct diagnosis *diagnosis = trial->judged.diagnosis;
     for (size_t i = 0; i < diagnosis->findings.ranked.count; i++) {
         const struct finding *finding = &diagnosis->findings.ranked.at[i];
+        if (!finding_counts(trial->judged.trace, finding))
+            continue;
         if (condition->rule->name ? (int)finding->severity < condition->rule->subject
                                   : strcmp(finding_kind(finding), condition->text) != 0)
             continue;

@@ -79,7 +79,7 @@ void verdict_print(FILE *out, const char *path, const struct trace *trace,
     size_t findings =
         findings_are_beside_the_point(trace, diagnosis) ? 0 : diagnosis->findings.ranked.count;
     for (size_t i = 0; i < findings && page.lines + lines_to_come < VERDICT_LINES; i++) {
-        if (trace_is_watched(trace) && !finding_loop(diagnosis, &diagnosis->findings.ranked.at[i]))
+        if (!finding_counts(trace, &diagnosis->findings.ranked.at[i]))
             continue;
         struct worded_finding worded =
             word_finding(&(struct report){.trace = trace, .diagnosis = diagnosis}, i);

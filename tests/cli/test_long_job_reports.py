@@ -104,9 +104,10 @@ def test_a_diff_compares_the_loop_that_both_runs_have(tmp_path):
 
 def test_a_compilers_trials_are_not_the_loop_though_they_take_longer(tmp_path):
     trace = with_loops(tmp_path / "a.gaps", [TRIALS] * 6 + [TRAIN] * 2, slow_at=[2])
-    text = headline("report", trace)
+    text = headline("report", "--fail-on=problem", trace)
     assert text.startswith("Watched 200 steps of 10.0 ms for 2.00 s: none was slow. Too few steps")
     assert "Where:" not in text
+    assert report(trace)["findings"][0]["severity"] == "problem"
 
 
 def test_a_slow_step_counts_though_its_stretch_was_never_written(tmp_path):

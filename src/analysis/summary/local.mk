@@ -3,6 +3,8 @@ libcore_a_SOURCES += \
     src/analysis/summary/durations.h \
     src/analysis/summary/extra_time.c \
     src/analysis/summary/extra_time.h \
+    src/analysis/summary/pace_levels.c \
+    src/analysis/summary/pace_levels.h \
     src/analysis/summary/rows.c \
     src/analysis/summary/step_change.c \
     src/analysis/summary/step_change.h \
