@@ -100,7 +100,7 @@ static void add_verdict(struct header *header, const struct viewer *viewer)
     for (size_t i = 0; i < diagnosis->findings.ranked.count; i++) {
         const struct finding *finding = &diagnosis->findings.ranked.at[i];
         if (finding_is_in_scope(viewer, finding) &&
-            (viewer->range.is_set || finding_counts(viewer->document->trace, finding)))
+            (viewer->range.is_set || finding_counts(findings_document(viewer)->trace, finding)))
             counts[finding->severity]++;
     }
     for (enum severity severity = SEVERITY_ERROR; severity > SEVERITY_NOTE; severity--)
